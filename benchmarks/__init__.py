@@ -1,0 +1,1 @@
+"""Our speed beside the peers'. Each topic's module has `run()`, which yields `Result`s."""

@@ -1,0 +1,1 @@
+"""Jupyter lessons on probabilistic inference and search, with an auto-grader."""

@@ -1,0 +1,4 @@
+from recitation.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Reading and writing files so that being killed halfway loses nothing."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace the file in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+    partial.replace(path)
+
+
+def write_notebook(path: Path, notebook: dict[str, Any]) -> None:
+    """Save a notebook as Jupyter does, a line of source to a line, so that diffs stay small."""
+    cells = [c | {"source": c["source"].splitlines(keepends=True)} for c in notebook["cells"]]
+    text = json.dumps(notebook | {"cells": cells}, indent=1, sort_keys=True, ensure_ascii=False)
+    write(path, text + "\n")
+
+
+def visible_files(folder: Path) -> dict[str, Path]:
+    """The regular files below a folder, by relative name. Links and clutter are passed over."""
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _clutter(name)]
+        for path in (Path(parent, name) for name in names if not _clutter(name)):
+            if path.is_file() and not path.is_symlink():
+                found[path.relative_to(folder).as_posix()] = path
+    return dict(sorted(found.items()))
+
+
+def _clutter(name: str) -> bool:
+    return name.startswith(".") or name in ("__pycache__", "__MACOSX")

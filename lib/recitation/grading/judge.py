@@ -1,0 +1,217 @@
+"""Grades a judged notebook: its checks run here, and the student's code in workers.
+
+There is a shown run of the visible checks, whose output the student gets back, then a hidden run,
+then a follow-through run for each exercise that is still short of full marks.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from recitation.grading import checks, code
+from recitation.grading.checks import Attempt
+from recitation.grading.key import Key
+from recitation.grading.lesson import Exercise, Role
+from recitation.grading.repair import Piece
+from recitation.grading.sandbox.meter import Lost, own_cpu_limit
+from recitation.grading.sandbox.remote import Output
+from recitation.grading.session import Bench, Session
+from recitation.grading.verdict import Judgement, Verdict
+from recitation.kit.checking import as_wrong
+from recitation.kit.recorded import Recording
+from recitation.kit.values import show
+
+FAILS_HIDDEN = (
+    "It passes the visible check but not the hidden one, which tries other inputs of the kind "
+    "that the exercise describes."
+)
+FOLLOWED = (
+    "Marked on top of the model answers to the earlier exercises, so no slip costs you twice."
+)
+
+
+class Judge:
+    def __init__(self, bench: Bench, keys: Mapping[str, Key]) -> None:
+        self.bench, self.keys = bench, keys
+        self.program = _program(bench)
+        self.outputs: dict[Piece, Output] = {}
+        # Half of each budget is kept for follow-through: an earlier answer may be the slow one.
+        self.seconds = {exercise: exercise.seconds / 2 for exercise in bench.notebook.exercises}
+
+    def judge(self, exercises: Sequence[Exercise], follow_through: bool = True) -> Judgement:
+        shown = self._run(exercises, whole=False)
+        hidden = self._run([e for e in exercises if _full(shown[e], e)], whole=True)
+        judgement = Judgement(outputs=self.outputs)
+        for exercise in exercises:
+            verdict = self._verdict(exercise, shown[exercise], hidden.get(exercise))
+            if (
+                follow_through
+                and verdict.points < exercise.check.points
+                and self._may_follow(exercise)
+            ):
+                verdict = self._follow_through(exercise, verdict)
+            judgement.verdicts[exercise.name] = verdict
+            if shown[exercise].lost:
+                judgement.incidents.append(f"{exercise.name} {shown[exercise].lost}")
+        added = [reasons[0] for piece, reasons in self.bench.offences.items() if not piece.source]
+        judgement.incidents += [f"an added cell {reason}" for reason in dict.fromkeys(added)]
+        return judgement
+
+    def _run(self, exercises: Sequence[Exercise], *, whole: bool) -> dict[Exercise, Attempt]:
+        """Run the notebook top to bottom, trying each check where it stands."""
+        due = {exercise.check: exercise for exercise in exercises}
+        attempts = {}
+        with Session(self.bench, shown=not whole) as session:
+            for piece in self.program if due else []:
+                if piece.role is not Role.CHECK:
+                    session.run(piece)
+                elif piece.source in due:
+                    attempts[due[piece.source]] = self._attempt(session, due[piece.source], whole)
+            # What stood above its helper, or above its answer, gets a second try.
+            for piece in _too_early(session):
+                session.run(piece)
+            for exercise, first in attempts.items():
+                if not _full(first, exercise) and self._may_retry(exercise, first):
+                    second = self._attempt(session, exercise, whole, keep_output=False)
+                    if first.unwritten or second.points > first.points:
+                        attempts[exercise] = second
+                        if not whole:
+                            self.outputs[self.bench.work.piece(exercise.check)] = (
+                                session.worker().output
+                            )
+            if not whole:
+                self.outputs |= session.outputs
+        return attempts
+
+    def _may_retry(self, exercise: Exercise, first: Attempt) -> bool:
+        if first.lost or (exercise.by_hand and not first.unwritten):
+            return False  # two tries by hand would be two guesses
+        position = self.program.index(self.bench.work.piece(exercise.check))
+        above = exercise.names.union(
+            *(code.words(p.text) for p in self.program[:position] if p.students)
+        )
+        below = [p for p in self.program[position:] if p.students]
+        return any(code.defined(p.text) & above or code.imported(p.text) for p in below)
+
+    def _attempt(
+        self,
+        session: Session,
+        exercise: Exercise,
+        whole: bool,
+        *,
+        keep_output: bool = True,
+        own: Sequence[Piece] = (),
+    ) -> Attempt:
+        output = Output()
+        if session.shown and keep_output:
+            self.outputs[self.bench.work.piece(exercise.check)] = output
+        own = own or [self.bench.work.piece(cell) for cell in exercise.answers]
+        if offences := [reason for piece in own for reason in self.bench.offences.get(piece, [])]:
+            return Attempt(lost=offences[0])
+        recording = Recording(self.keys[exercise.name].expected)
+        worker = session.worker()
+        worker.output = output
+        with worker.limit(self.seconds[exercise]) as meter:
+            try:
+                with own_cpu_limit(exercise.seconds + 2):  # the judge may have imports to make
+                    names = exercise.names.union(*(cell.names for cell in exercise.earlier))
+                    answers = worker.get(sorted(names & self._used(exercise)))
+                    if missing := sorted(
+                        exercise.names & code.words(exercise.check.text) - set(answers)
+                    ):
+                        attempt = _undefined(
+                            missing, [e for p in own for e in session.errors.get(p, [])]
+                        )
+                    else:
+                        namespace = checks.given_names(self.bench.notebook, exercise, answers)
+                        attempt = checks.attempt(
+                            exercise, namespace, recording, whole=whole, output=output
+                        )
+            except Lost as lost:
+                worker.lost = str(lost)
+            except Exception as error:  # the answer is a value that cannot be sent
+                attempt = Attempt(message=str(as_wrong(error)))
+            self.seconds[exercise] -= meter.spent()
+        return Attempt(lost=worker.lost) if worker.lost else attempt
+
+    def _used(self, exercise: Exercise) -> frozenset[str]:
+        trusted = [exercise.check, *self.bench.notebook.having(Role.GIVEN)]
+        return frozenset().union(*(code.words(cell.text) for cell in trusted))
+
+    def _verdict(self, exercise: Exercise, shown: Attempt, hidden: Attempt | None) -> Verdict:
+        attempt = hidden or shown
+        if hidden and _full(hidden, exercise):
+            return Verdict(hidden.points)
+        if attempt.lost:
+            # Code could choose its way of dying in order to spell out a hidden input.
+            return Verdict(0.0, FAILS_HIDDEN if hidden else f"Your code {attempt.lost}.")
+        if not hidden:
+            self.outputs[self.bench.work.piece(exercise.check)].write(shown.message + "\n")
+        if shown.unwritten:
+            return Verdict(0.0, shown.message.removeprefix("… "), unwritten=True)
+        points = hidden.points if hidden else 0.0
+        parts = attempt.message if attempt.credit else ""
+        if known := self.keys[exercise.name].diagnose(attempt, whole=bool(hidden)):
+            return Verdict(points, f"{known.diagnosis} {parts}".strip(), known.id)
+        if hidden and not hidden.credit:
+            return Verdict(points, FAILS_HIDDEN)
+        note = parts or "It fails the visible check; the output below shows how."
+        return Verdict(points, note, unexplained=show(attempt.symptom or attempt.message))
+
+    def _may_follow(self, exercise: Exercise) -> bool:
+        authors = self._authors(exercise)
+        if exercise.by_hand:
+            earlier = frozenset().union(*(cell.names for cell in exercise.earlier))
+            return any(earlier & code.words(piece.text) for piece in authors)
+        return bool(authors and exercise.earlier)
+
+    def _authors(self, exercise: Exercise) -> list[Piece]:
+        """The cells that hold the student's answer, if there is one."""
+        own = [self.bench.work.piece(cell) for cell in exercise.answers]
+        shared = [p for p in self.program if p.students and exercise.names & code.defined(p.text)]
+        return [p for p in own if not p.untouched] or [p for p in shared if not p.untouched]
+
+    def _follow_through(self, exercise: Exercise, first: Verdict) -> Verdict:
+        """Try again in a new worker, on top of the source's earlier answers."""
+        models = [Piece("code", cell.text, cell) for cell in exercise.earlier]
+        own = [replace(piece) for piece in self._authors(exercise)]  # copies have a clean record
+        self.seconds[exercise] = exercise.seconds / 2
+        with Session(self.bench, shown=False) as session:
+            for piece in [*self.program, *models, *own, *models]:
+                if piece.role is not Role.CHECK:
+                    session.run(piece)
+            attempt = self._attempt(session, exercise, whole=True, own=own)
+        known = self.keys[exercise.name].diagnose(attempt, whole=True)
+        if attempt.points > first.points:
+            note = f"{known.diagnosis} {FOLLOWED}" if known else FOLLOWED
+            return Verdict(attempt.points, note, known.id if known else None, followed_through=True)
+        # An earlier mistake can hide this exercise's own, which shows now.
+        if known and not first.mistake:
+            return Verdict(first.points, known.diagnosis, known.id)
+        return first
+
+
+def _full(attempt: Attempt, exercise: Exercise) -> bool:
+    return attempt.points >= exercise.check.points and not (attempt.message or attempt.lost)
+
+
+def _undefined(missing: list[str], errors: list[str]) -> Attempt:
+    cause = f" Its cell raised {errors[0]}." if errors else ""
+    return Attempt(
+        message=f"The notebook does not define {', '.join(missing)}.{cause}", unwritten=True
+    )
+
+
+def _too_early(session: Session) -> list[Piece]:
+    return [
+        p
+        for p, errors in session.errors.items()
+        if p.role is Role.ANSWER and any(e.startswith("NameError") for e in errors)
+    ]
+
+
+def _program(bench: Bench) -> list[Piece]:
+    """The code to run, in order: the set-up first, wherever it was moved to, and no explorer."""
+    cells = bench.notebook.cells
+    first_answer = next((i for i, cell in enumerate(cells) if cell.role is Role.ANSWER), 0)
+    setup = [bench.work.piece(cell) for cell in cells[:first_answer] if cell.role is Role.GIVEN]
+    return setup + [piece for piece in bench.work.runnable() if piece not in setup]

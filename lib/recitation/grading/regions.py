@@ -1,0 +1,39 @@
+"""nbgrader's marked regions: solutions, hidden tests and marking schemes."""
+
+import re
+from textwrap import indent
+
+SOLUTION, HIDDEN, SCHEME = "SOLUTION", "HIDDEN TESTS", "MARK SCHEME"
+CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
+TEXT_STUB = "YOUR ANSWER HERE"
+
+
+def split(text: str, region: str, stub: str = "") -> tuple[str, str]:
+    """The text with each such region replaced by the stub, and what the regions held."""
+    outside: list[str] = []
+    inside: list[str] = []
+    is_open = False
+    for line in text.split("\n"):
+        if f"BEGIN {region}" in line or f"END {region}" in line:
+            if is_open == (f"BEGIN {region}" in line):
+                raise ValueError(f"its BEGIN {region} and END {region} lines do not pair up")
+            is_open = not is_open
+            if is_open and stub:
+                outside.append(indent(stub, line[: len(line) - len(line.lstrip())]))
+        else:
+            (inside if is_open else outside).append(line)
+    if is_open:
+        raise ValueError(f"it has BEGIN {region} but no END {region}")
+    return "\n".join(outside), "\n".join(inside)
+
+
+def released(text: str, *, is_code: bool, is_answer: bool) -> str:
+    """What a student sees of a cell."""
+    stub = CODE_STUB if is_code else TEXT_STUB
+    if f"BEGIN {SOLUTION}" not in text:
+        text = stub if is_answer else text
+    elif is_code and re.search(r'^ +"[^"]+": \.\.\.,', text, re.MULTILINE):
+        stub = ""  # a by-hand answer: its blanks are the stub
+    for region, replacement in ((SOLUTION, stub), (HIDDEN, ""), (SCHEME, "")):
+        text, _ = split(text, region, replacement)
+    return text

@@ -1,0 +1,1 @@
+"""Runs untrusted code in another process. Nothing here knows of lessons or scores."""

@@ -1,0 +1,95 @@
+"""Measures what a worker uses, so that a busy machine never costs a student time."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psutil
+
+GLANCE = 0.05  # seconds of waiting between two looks at the worker
+MOST_WRITTEN = 100_000_000
+MOST_RESIDENT = 2_000_000_000
+MOST_THREADS = 64
+
+
+class Lost(BaseException):
+    """The worker cannot go on. It is no `Exception`, so that no check can swallow it."""
+
+
+class Meter:
+    """Counts CPU time, plus time asleep. Time spent waiting for a CPU is neither."""
+
+    def __init__(self, pid: int) -> None:
+        self._process = psutil.Process(pid)
+        self._unseen = 0.0
+        self.start(float("inf"))
+
+    def start(self, seconds: float) -> None:
+        self._seconds, self._asleep = seconds, 0.0
+        self._first = self._last = self._cpu()
+
+    def spent(self) -> float:
+        return max(self._cpu(), self._last) - self._first + self._asleep
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Many short waits add up to a look as one long wait does."""
+        start = time.monotonic()
+        yield
+        self._unseen += time.monotonic() - start
+        if self._unseen > GLANCE:
+            self._unseen = 0
+            self._look()
+
+    def waited(self) -> None:
+        """A whole glance has passed without a word from the worker."""
+        before = self._last
+        self._look()
+        with suppress(psutil.Error):
+            if self._last == before and self._process.status() not in ("running", "disk-sleep"):
+                self._asleep += GLANCE
+
+    def _look(self) -> None:
+        self._last = max(self._cpu(), self._last)
+        if self._last - self._first + self._asleep > self._seconds:
+            raise Lost("ran out of time")
+        with suppress(psutil.Error):  # if it has died, the closed socket will tell
+            if self._process.memory_info().rss > MOST_RESIDENT:
+                raise Lost("ran out of memory")
+            if self._process.num_threads() > MOST_THREADS:
+                raise Lost("started too many threads")
+            if hasattr(self._process, "io_counters"):
+                counts = self._process.io_counters()
+                if max(counts.write_bytes, getattr(counts, "write_chars", 0)) > MOST_WRITTEN:
+                    raise Lost("wrote too much to disk")
+
+    def _cpu(self) -> float:
+        try:
+            return sum(self._process.cpu_times()[:2])
+        except psutil.Error:
+            return 0.0
+
+
+@contextmanager
+def own_cpu_limit(seconds: float) -> Iterator[None]:
+    """Raise `Lost` if this process computes for longer: a reply may be costly to look at."""
+    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
+        yield
+        return
+
+    def overrun(*_: Any) -> None:
+        raise Lost("ran out of time")
+
+    previous = signal.signal(signal.SIGPROF, overrun)
+    start = time.process_time()
+    outer, _ = signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(
+            signal.ITIMER_PROF, outer and max(outer - time.process_time() + start, 0.01)
+        )
+        signal.signal(signal.SIGPROF, previous)

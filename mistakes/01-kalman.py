@@ -1,0 +1,391 @@
+"""Mistakes, other right answers, hints and drills for the Kalman lesson."""
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+
+
+def one_step_drill(rng: np.random.Generator) -> Drill:
+    x, surprise = int(rng.integers(2, 20)), int(rng.choice([-6, -4, -3, 2, 5, 7]))
+    Q, W, R = (int(n) / 2 for n in rng.integers(1, 9, size=3))
+    K = (Q + W) / (Q + W + R)
+    key = {
+        "predicted_mean": x,
+        "predicted_variance": Q + W,
+        "gain": K,
+        "posterior_mean": x + K * surprise,
+        "posterior_variance": (1 - K) * (Q + W),
+    }
+    return Drill(
+        f"Let $A = H = 1$, $W = {W:g}$ and $R = {R:g}$. Your belief is $N({x}, {Q:g})$. "
+        f"Predict, then update with $y = {x + surprise}$.",
+        key,
+        f"1. Predict: the mean stays {x}, and the variance is ${Q:g} + {W:g} = {Q + W:g}$.\n"
+        f"2. Gain: $K = {Q + W:g} / ({Q + W:g} + {R:g}) = {K:.3f}$.\n"
+        f"3. Mean: ${x} + K \\cdot ({x + surprise} - {x}) = {key['posterior_mean']:.3f}$.\n"
+        f"4. Variance: $(1 - K) \\cdot {Q + W:g} = {key['posterior_variance']:.3f}$.",
+    )
+
+
+ONE_STEP = Entry(
+    mistakes=[
+        Mistake(
+            "no-process-noise",
+            parts(
+                "one_step",
+                predicted_variance=1,
+                gain=1 / 3,
+                posterior_mean=11,
+                posterior_variance=2 / 3,
+            ),
+            "You left out W. Predicting adds it to the variance before the gain is worked out.",
+        ),
+        Mistake(
+            "gain-from-old-variance",
+            parts("one_step", gain=1 / 3, posterior_mean=11),
+            "Your gain uses the variance from a second ago. Use the predicted one.",
+        ),
+        Mistake(
+            "gain-reversed",
+            parts("one_step", gain=4 / 7, posterior_mean=82 / 7),
+            "Your gain is R / (Q + R), which trusts a noisier sensor more. Q belongs on top.",
+        ),
+        Mistake(
+            "variances-squared",
+            parts("one_step", predicted_variance=1.25, gain=5 / 21),
+            "You squared W and R. They are variances already, not standard deviations.",
+        ),
+        Mistake(
+            "innovation-reversed",
+            parts("one_step", posterior_mean=61 / 7),
+            "Your mean moved away from the measurement. The innovation is y − x, not x − y.",
+        ),
+    ],
+    alternatives=[parts("one_step", gain=0.429, posterior_mean=11.287, posterior_variance=0.857)],
+    hints=[
+        "Do the prediction first. The update starts from its result, not from the old belief.",
+        "Predict: $Q + W$. With that $Q$: $K = Q/(Q+R)$, then $x + K(y-x)$ and $(1-K)Q$.",
+        "The predicted variance is $1 + 0.5$. Divide it by itself plus 2 for the gain. "
+        "The mean then moves that fraction of the way from 10 to 13.",
+    ],
+    drill=one_step_drill,
+)
+
+PREDICT = Entry(
+    mistakes=[
+        Mistake(
+            "no-transpose",
+            replace("A.T", "A"),
+            "Your covariance is A Q A + W. The second A needs a transpose.",
+        ),
+        Mistake(
+            "transpose-first",
+            replace("A @ Q @ A.T", "A.T @ Q @ A"),
+            "Your covariance is Aᵀ Q A + W. The transpose goes on the A to the right of Q.",
+        ),
+        Mistake(
+            "elementwise",
+            replace("A @ Q @ A.T", "A * Q * A.T"),
+            "`*` multiplies entry by entry. The matrix product is `@`.",
+        ),
+        Mistake(
+            "one-sided",
+            replace("A @ Q @ A.T", "A @ Q"),
+            "Your covariance is A Q + W. A variance scales twice: it needs Aᵀ on the right too.",
+        ),
+        Mistake(
+            "no-process-noise",
+            replace(" + W", ""),
+            "You left out W, so the belief never widens. Add it to the covariance.",
+        ),
+        Mistake(
+            "noise-squared",
+            replace(" + W", " + W**2"),
+            "You squared W. It is a covariance already, not a standard deviation.",
+        ),
+        Mistake(
+            "mean-not-moved",
+            replace("A @ x,", "x,"),
+            "Your mean has not moved. It goes through the dynamics as well: A x.",
+        ),
+        Mistake(
+            "in-place",
+            replace("return A @ x, A @ Q @ A.T + W", "W += A @ Q @ A.T\n    return A @ x, W"),
+            "You changed an input in place, as `+=` does, which spoils the caller's array.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def predict(mean, cov, A, W):
+                return [np.dot(A, mean), W + np.einsum("ij,jk,lk->il", A, cov, A)]
+        """)
+    ],
+    hints=[
+        "The mean and the covariance both go through $A$. Only the covariance feels the noise.",
+        r"$x \leftarrow Ax$ and $Q \leftarrow AQA^\top + W$.",
+        "One line will do: return two expressions, with `@` for every product and `.T` once.",
+    ],
+)
+
+TEXTBOOK_UPDATE = rewrite("""
+    def update(x, Q, y, H, R):
+        S = H @ Q @ H.T + R
+        K = Q @ H.T @ np.linalg.inv(S)
+        return x + K @ (y - H @ x), (np.eye(len(x)) - K @ H) @ Q
+""")
+
+
+def textbook(*old_and_new: str) -> Edit:
+    """Learners copy the formula in the text, not the Joseph form, so their slips start from it."""
+    return lambda solution: replace(*old_and_new)(TEXTBOOK_UPDATE(solution))
+
+
+UPDATE = Entry(
+    mistakes=[
+        Mistake(
+            "no-measurement-noise",
+            textbook(" + R", ""),
+            "You left R out of S, so the filter takes every measurement for the exact truth.",
+        ),
+        Mistake(
+            "noise-squared",
+            textbook(" + R", " + R**2"),
+            "You squared R. It is a covariance already, not a standard deviation.",
+        ),
+        Mistake(
+            "no-inverse",
+            textbook("np.linalg.inv(S)", "S"),
+            "Your gain multiplies by S. It should multiply by the inverse of S.",
+        ),
+        Mistake(
+            "elementwise-inverse",
+            textbook("np.linalg.inv(S)", "(1 / S)"),
+            "`1 / S` and `S**-1` invert each entry. The matrix inverse is `np.linalg.inv(S)`.",
+        ),
+        Mistake(
+            "innovation-reversed",
+            textbook("y - H @ x", "H @ x - y"),
+            "Your mean moves away from the measurement. The innovation is y − H x.",
+        ),
+        Mistake(
+            "innovation-without-H",
+            textbook("y - H @ x", "y - x"),
+            "Your innovation is y − x. Compare y with what the sensor should read, H x.",
+        ),
+        Mistake(
+            "H-before-K",
+            textbook("K @ H)", "H @ K)"),
+            "Your covariance uses I − H K. The order matters: it is I − K H.",
+        ),
+        Mistake(
+            "one-for-identity",
+            textbook("np.eye(len(x))", "1"),
+            "`1 - K @ H` subtracts from a matrix full of ones. The identity is `np.eye(len(x))`.",
+        ),
+        Mistake(
+            "covariance-not-updated",
+            textbook("(np.eye(len(x)) - K @ H) @ Q", "Q"),
+            "Your covariance has not changed. A measurement narrows the belief too.",
+        ),
+        Mistake(
+            "in-place",
+            textbook("return x + K @ (y - H @ x),", "x += K @ (y - H @ x)\n    return x,"),
+            "You changed an input in place, as `x += …` does. Write `x = x + …`.",
+        ),
+    ],
+    alternatives=[
+        TEXTBOOK_UPDATE,
+        textbook("(np.eye(len(x)) - K @ H) @ Q", "Q - K @ S @ K.T"),
+        rewrite("""
+            from numpy.linalg import inv
+
+            def update(x, Q, y, H, R):
+                posterior = inv(inv(Q) + H.T @ inv(R) @ H)
+                return posterior @ (inv(Q) @ x + H.T @ inv(R) @ y), posterior
+        """),
+    ],
+    hints=[
+        "Work in the order of the text: first $S$, then $K$, then the mean and the covariance.",
+        r"$S = HQH^\top + R$, $K = QH^\top S^{-1}$, $x + K(y - Hx)$, $(I - KH)Q$.",
+        "`S` is `(m, m)` and `K` is `(n, m)`. The identity is `np.eye(len(x))`. "
+        "Return new arrays; do not use `+=`.",
+    ],
+)
+
+PREDICTION = "        x, Q = predict(x, Q, A, W)\n"
+
+KALMAN_FILTER = Entry(
+    mistakes=[
+        Mistake(
+            "predict-first",
+            replace(PREDICTION, "", "for y in ys:\n", "for y in ys:\n" + PREDICTION),
+            "You predict before the first update. The prior is already for time 0.",
+        ),
+        Mistake(
+            "records-prediction",
+            replace(PREDICTION, "", "        xs.append", PREDICTION + "        xs.append"),
+            "You record the belief after predicting the next time. Record it before that.",
+        ),
+        Mistake(
+            "never-predicts",
+            replace(PREDICTION, ""),
+            "You never predict, so the filter thinks that the state stands still.",
+        ),
+        Mistake(
+            "missing-not-skipped",
+            replace("not np.isnan(y).any()", "True"),
+            "You update with a missing measurement, and its NaN spreads. Skip that update.",
+        ),
+        Mistake(
+            "only-whole-rows-skipped",
+            replace(".any()", ".all()"),
+            "You skip a row only if all of it is NaN. One NaN is enough to make it missing.",
+        ),
+        Mistake(
+            "missing-row-dropped",
+            replace("for y in ys:", "for y in ys[~np.isnan(ys).any(axis=1)]:"),
+            "You skip the whole step when a row is missing. Still record a belief, and predict.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def kalman_filter(x, Q, ys, A, W, H, R):
+                beliefs = []
+                for t in range(len(ys)):
+                    if t > 0:
+                        x, Q = predict(x, Q, A, W)
+                    if np.isfinite(ys[t]).all():
+                        x, Q = update(x, Q, ys[t], H, R)
+                    beliefs.append((x, Q))
+                return [x for x, _ in beliefs], [Q for _, Q in beliefs]
+        """)
+    ],
+    hints=[
+        "Each pass of the loop starts with a belief about time $t$ that has not seen `ys[t]`.",
+        "The order in one pass is: update (unless `np.isnan(y).any()`), record, predict.",
+        "Keep two lists. Loop `for y in ys`, append `x` and `Q` once in every pass, "
+        "and return both lists as arrays.",
+    ],
+)
+
+SMOOTH = Entry(
+    mistakes=[
+        Mistake(
+            "forwards",
+            replace("reversed(range(len(xs) - 1))", "range(len(xs) - 1)"),
+            "Each step leans on the filtered next belief, not the smoothed one. Go from the "
+            "last time to the first, and use the result that you have just worked out.",
+        ),
+        Mistake(
+            "stops-early",
+            replace("range(len(xs) - 1)", "range(1, len(xs) - 1)"),
+            "Time 0 is not smoothed. Your loop stops one step early.",
+        ),
+        Mistake(
+            "gain-without-transpose",
+            replace("A @ Qs[t]", "A.T @ Qs[t]"),
+            "Your gain is Q A (Q′)⁻¹. That A needs a transpose.",
+        ),
+        Mistake(
+            "gain-from-next-belief",
+            replace("solve(Q_next,", "solve(Qs[t + 1],"),
+            "Your gain inverts the covariance at t + 1. It should invert the predicted one, Q′.",
+        ),
+        Mistake(
+            "mean-not-predicted",
+            replace("- x_next", "- xs[t]"),
+            "You compare the next smoothed mean with x at time t. Compare it with A x.",
+        ),
+        Mistake(
+            "no-transpose",
+            replace("@ G.T", "@ G"),
+            "In your covariance the second G needs a transpose.",
+        ),
+        Mistake(
+            "in-place",
+            replace("np.array(xs), np.array(Qs)", "xs, Qs"),
+            "You overwrote the filter's beliefs. Work on copies: `xs.copy()` and `Qs.copy()`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def smooth(xs, Qs, A, W):
+                means, covariances = [xs[-1]], [Qs[-1]]
+                for x, Q in zip(xs[-2::-1], Qs[-2::-1]):
+                    ahead = A @ Q @ A.T + W
+                    G = Q @ A.T @ np.linalg.inv(ahead)
+                    means.insert(0, x + G @ (means[0] - A @ x))
+                    covariances.insert(0, Q - G @ (ahead - covariances[0]) @ G.T)
+                return means, covariances
+        """)
+    ],
+    hints=[
+        "The last row is already smoothed. Each earlier row needs the smoothed row after it.",
+        r"With $(x', Q')$ from `predict`: $G = Q_t A^\top (Q')^{-1}$. Add $G(x^s_{t+1} - x')$ to "
+        r"the mean and $G(Q^s_{t+1} - Q')G^\top$ to the covariance.",
+        "Copy both arrays. Loop `t` from `T - 2` down to 0: predict from row `t`, form `G`, "
+        "and overwrite row `t` of the copies.",
+    ],
+)
+
+INITIAL_SIZES = Entry(
+    mistakes=[
+        Mistake(
+            "final-sizes",
+            replace("xs[0], Qs[0]", "xs[-1], Qs[-1]"),
+            "These are the sizes at the last hour. The question asks about hour 0.",
+        ),
+        Mistake(
+            "not-smoothed",
+            replace("    xs, Qs = smooth(xs, Qs, A, W)\n", ""),
+            "The filter's belief at hour 0 has seen only one weighing. The later ones count too.",
+        ),
+        Mistake(
+            "rates-for-factors",
+            replace("1.02, 1.06, 1.11", "0.02, 0.06, 0.11"),
+            "Growing by 2% multiplies a size by 1.02, not by 0.02.",
+        ),
+        Mistake(
+            "sd-for-variance",
+            replace("0.36", "0.6"),
+            "R is a variance. You used the standard deviation, 0.6.",
+        ),
+        Mistake(
+            "prior-squared",
+            replace("2 * np.eye", "4 * np.eye"),
+            "The prior's variance is 2. You squared it.",
+        ),
+        Mistake(
+            "process-noise",
+            replace("np.zeros((3, 3))", "np.eye(3)"),
+            "Your model has process noise, but the growth is exact: W is zero.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def initial_sizes(totals):
+                x, Q = 6 * np.ones(3), np.diag([2.0, 2.0, 2.0])
+                for t, total in enumerate(totals):
+                    H = np.array([[1.02**t, 1.06**t, 1.11**t]])
+                    x, Q = update(x, Q, np.array([total]), H, np.array([[0.36]]))
+                return x, Q
+        """)
+    ],
+    hints=[
+        "The state can be the three sizes *now*, or the three sizes *at hour 0*. "
+        "Pick one, and ask how it changes in an hour and what the scale reads.",
+        r"Sizes now: $A = \mathrm{diag}(1.02, 1.06, 1.11)$, $H = [1\ 1\ 1]$, $W = 0$. "
+        r"Sizes at hour 0: nothing moves, and $H_t = [1.02^t\ 1.06^t\ 1.11^t]$.",
+        "With the first choice, filter `totals[:, None]`, smooth, and return row 0. "
+        "With the second, call `update` once for each hour.",
+    ],
+)
+
+EXERCISES = {
+    "one_step": ONE_STEP,
+    "predict": PREDICT,
+    "update": UPDATE,
+    "kalman_filter": KALMAN_FILTER,
+    "smooth": SMOOTH,
+    "initial_sizes": INITIAL_SIZES,
+}
