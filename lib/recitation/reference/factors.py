@@ -1,0 +1,183 @@
+"""The algebra of factors, and inference by writing the whole joint table down.
+
+A model is a list of factors. Their product is proportional to the joint distribution.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
+from numbers import Integral
+
+import numpy as np
+
+from recitation.kit.arrays import Vector
+from recitation.kit.factors import Assignment, Factor
+from recitation.reference.validation import validated
+
+MAX_ENTRIES = 50_000_000  # 400 MB of floats
+
+
+class TooWide(ValueError):
+    """Exact inference on this model needs a table that is too large to hold."""
+
+
+class Impossible(ValueError):
+    """Every state that agrees with the evidence has weight zero."""
+
+    def __init__(self, message: str = "the evidence has probability zero under this model") -> None:
+        super().__init__(message)
+
+
+def cardinalities(factors: Iterable[Factor]) -> dict[str, int]:
+    """How many states each variable has, in order of first appearance."""
+    return {v: k for f in factors for v, k in zip(f.variables, f.table.shape, strict=True)}
+
+
+def touching(factors: Iterable[Factor]) -> dict[str, list[Factor]]:
+    """For each variable, the factors that mention it."""
+    found: dict[str, list[Factor]] = {}
+    for factor in factors:
+        for variable in factor.variables:
+            found.setdefault(variable, []).append(factor)
+    return found
+
+
+def check_model(factors: Sequence[Factor], evidence: Assignment | None = None) -> dict[str, int]:
+    """Raise ValueError unless the factors and evidence fit together. Return `cardinalities`."""
+    sizes: dict[str, int] = {}
+    for factor in factors:
+        _check_shape(factor)
+        for variable, size in zip(factor.variables, factor.table.shape, strict=True):
+            if sizes.setdefault(variable, size) != size:
+                raise ValueError(
+                    f"{variable!r} has {sizes[variable]} states in one factor and {size} in another"
+                )
+    if factors and not _are_weights(np.concatenate([f.table.ravel() for f in factors])):
+        culprit = next(f for f in factors if not _are_weights(f.table))
+        raise ValueError(f"the factor on {culprit.variables} must be finite and non-negative")
+    check_states(sizes, evidence or {})
+    return sizes
+
+
+def check_states(sizes: Mapping[str, int], assignment: Assignment) -> None:
+    """Raise ValueError unless each variable exists and is given one of its states."""
+    for variable, state in assignment.items():
+        if variable not in sizes:
+            raise ValueError(f"the model has no variable {variable!r}")
+        whole = isinstance(state, Integral) and not isinstance(state, bool)
+        if not (whole and 0 <= state < sizes[variable]):
+            raise ValueError(
+                f"the state of {variable!r} must be a whole number from 0 to "
+                f"{sizes[variable] - 1}, not {state!r}"
+            )
+
+
+def check_size(shape: Iterable[int], what: str = "a table") -> None:
+    """Raise TooWide, before any memory is taken, if a table of this shape is over the limit."""
+    entries = math.prod(map(int, shape))
+    if entries > MAX_ENTRIES:
+        size = f"{entries:,}" if entries < 10**15 else f"{Decimal(entries):.1e}"
+        raise TooWide(
+            f"the model is too wide for exact inference: it needs {what} of {size} entries, "
+            f"and the limit is {MAX_ENTRIES:,}. Use an approximate method, such as Gibbs sampling"
+        )
+
+
+def _check_shape(factor: Factor) -> None:
+    if not (isinstance(factor, Factor) and isinstance(factor.variables, tuple)):
+        raise ValueError(f"expected Factor(tuple of names, array), not {factor!r:.80}")
+    variables, table = factor
+    if not isinstance(table, np.ndarray | np.generic) or table.dtype.kind not in "iuf":
+        raise ValueError(f"the table on {variables} must be a NumPy array of numbers")
+    if len(set(variables)) < len(variables):
+        raise ValueError(f"the factor on {variables} names a variable twice")
+    if table.ndim != len(variables) or not table.size:
+        raise ValueError(
+            f"the table on {variables} needs a non-empty axis for each variable, "
+            f"not shape {table.shape}"
+        )
+
+
+def _are_weights(values: Vector) -> bool:
+    return bool(values.min() >= 0 and values.max() < np.inf)
+
+
+def _check_summed(f: Factor, variables: Collection[str]) -> None:
+    sizes = check_model([f])
+    if isinstance(variables, str):
+        raise ValueError(f"variables must be a collection of names, such as [{variables!r}]")
+    check_states(sizes, dict.fromkeys(variables, 0))
+
+
+def _check_restricted(f: Factor, evidence: Assignment) -> None:
+    sizes = check_model([f])
+    check_states(sizes, {v: evidence[v] for v in sizes if v in evidence})
+
+
+@validated(lambda f, g: check_size(check_model([f, g]).values()))
+def multiply(f: Factor, g: Factor) -> Factor:
+    """The product of two factors, over every variable that is in either."""
+    variables = tuple(dict.fromkeys(f.variables + g.variables))
+    f_axes = [variables.index(v) for v in f.variables]
+    g_axes = [variables.index(v) for v in g.variables]
+    table = np.einsum(f.table, f_axes, g.table, g_axes, range(len(variables)), dtype=float)
+    return Factor(variables, table)
+
+
+@validated(_check_summed)
+def sum_out(f: Factor, variables: Collection[str]) -> Factor:
+    """Sum f over some of its variables. The others stay."""
+    kept = tuple([v for v in f.variables if v not in variables])
+    return Factor(kept, f.table.sum(axis=tuple([f.variables.index(v) for v in variables])))
+
+
+@validated(_check_restricted)
+def restrict(f: Factor, evidence: Assignment) -> Factor:
+    """The slice of f that agrees with the evidence. Observed variables lose their axes."""
+    kept = tuple([v for v in f.variables if v not in evidence])
+    return Factor(kept, f.table[tuple([evidence.get(v, slice(None)) for v in f.variables])])
+
+
+@validated(lambda factors: check_size(check_model(factors).values()))
+def product(factors: Sequence[Factor]) -> Factor:
+    """The product of any number of factors. That of none is the number 1."""
+    result = factors[0] if factors else Factor((), np.array(1.0))
+    for factor in factors[1:]:
+        result = multiply(result, factor)
+    return result
+
+
+def normalise(f: Factor) -> Factor:
+    """Scale f so that it sums to 1."""
+    total = f.table.sum()
+    if total == 0:
+        raise Impossible
+    return Factor(f.variables, f.table / total)
+
+
+def log_weight(factors: Iterable[Factor], state: Assignment) -> float:
+    """The log of the product of the factors at one full state. States may be arrays."""
+    with np.errstate(divide="ignore"):
+        return sum(np.log(f.table[tuple(state[v] for v in f.variables)]) for f in factors)
+
+
+@validated(check_model)
+def joint(factors: Sequence[Factor], evidence: Assignment | None = None) -> Factor:
+    """P(every unobserved variable | evidence) as one table, in order of first appearance."""
+    factors = [restrict(f, evidence or {}) for f in factors]
+    sizes = cardinalities(factors)
+    check_size(sizes.values())
+    states = dict(zip(sizes, np.indices(tuple(sizes.values()), sparse=True), strict=True))
+    logs = np.asarray(log_weight(factors, states))  # logs: a long product would underflow
+    if logs.max() == -np.inf:
+        raise Impossible
+    return normalise(Factor(tuple(sizes), np.exp(logs - logs.max())))
+
+
+@validated(check_model)
+def enumerate_marginals(
+    factors: Sequence[Factor], evidence: Assignment | None = None
+) -> dict[str, Vector]:
+    """P(v | evidence) for each unobserved variable v, by summing the joint table."""
+    whole = joint(factors, evidence)
+    return {v: sum_out(whole, set(whole.variables) - {v}).table for v in whole.variables}
