@@ -1,0 +1,123 @@
+"""Resampling and the bootstrap particle filter.
+
+A belief is a cloud: N particles `xs` of shape (N, n), and their weights `w`, which sum to 1.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from recitation.kit.arrays import Matrix, Vector
+from recitation.kit.sampling.worlds import Model
+from recitation.reference.importance import check_weights, effective_size, normalise
+from recitation.reference.validation import validated
+
+
+@validated(check_weights, w="N")
+def resample(w: Vector, rng: np.random.Generator) -> Vector:
+    """N random indices into w, among which i appears N w[i] times on average."""
+    ends = np.cumsum(w)
+    teeth = (np.arange(1, len(w) + 1) - rng.random()) / len(w)  # one draw places the whole comb
+    # Rounding can leave the sum just short of 1. Scaled to it, no tooth falls off the end.
+    return np.searchsorted(ends, teeth * ends[-1])
+
+
+@validated(check_weights, w="N")
+def resample_multinomial(w: Vector, rng: np.random.Generator) -> Vector:
+    """Like `resample`, by N independent draws. It is the noisiest scheme."""
+    return rng.choice(len(w), len(w), p=w / w.sum())
+
+
+@validated(check_weights, w="N")
+def resample_stratified(w: Vector, rng: np.random.Generator) -> Vector:
+    """Like `resample`, with a draw of its own for each tooth of the comb."""
+    ends = np.cumsum(w)
+    return np.searchsorted(
+        ends, (np.arange(1, len(w) + 1) - rng.random(len(w))) / len(w) * ends[-1]
+    )
+
+
+@validated(check_weights, w="N")
+def resample_residual(w: Vector, rng: np.random.Generator) -> Vector:
+    """Like `resample`, with the whole part of N w[i] copied outright and only the rest drawn."""
+    fractions, whole = np.modf(len(w) * w / w.sum())
+    copies = whole.astype(int)
+    if left := len(w) - copies.sum():
+        copies += rng.multinomial(left, fractions / fractions.sum())
+    return np.repeat(np.arange(len(w)), copies)
+
+
+def _check_model(xs: Matrix, y: Vector, model: Model, threshold: float) -> None:
+    N, n = xs.shape
+    if not N:
+        raise ValueError("xs must hold at least one particle")
+    if not 0 <= threshold <= 1:
+        raise ValueError(f"threshold must be from 0 to 1, not {threshold}")
+    if not isinstance(model.L, np.ndarray) or model.L.shape != (n, n):
+        raise ValueError(f"model.L must be an array of shape ({n}, {n})")
+    if not np.isfinite(model.L).all():
+        raise ValueError("model.L must be finite")
+    if (shape := np.shape(model.f(xs))) != (N, n):
+        raise ValueError(f"model.f must return shape ({N}, {n}), not {shape}")
+    if (shape := np.shape(model.log_likelihood(y, xs))) != (N,):
+        raise ValueError(f"model.log_likelihood must return shape ({N}), not {shape}")
+
+
+def _check_step(
+    xs: Matrix, w: Vector, y: Vector, model: Model, threshold: float, *_: object
+) -> None:
+    check_weights(w)
+    _check_model(xs, y, model, threshold)
+
+
+def _check_run(xs: Matrix, ys: Matrix, model: Model, threshold: float, *_: object) -> None:
+    if not len(ys):
+        raise ValueError("ys must hold at least one row")
+    _check_model(xs, np.nan_to_num(ys[0]), model, threshold)
+
+
+@validated(_check_step, xs="N n", w="N", y="m")
+def particle_step(
+    xs: Matrix, w: Vector, y: Vector, model: Model, threshold: float, rng: np.random.Generator
+) -> tuple[Matrix, Vector]:
+    """The cloud one step later, having seen y: particles (N, n) and weights (N,)."""
+    if effective_size(w) < threshold * len(w):
+        xs, w = xs[resample(w, rng)], np.ones(len(w))
+    xs = model.f(xs) + np.dot(rng.standard_normal(xs.shape), model.L.T)
+    with np.errstate(divide="ignore"):  # a weight of 0 has the log −inf, as it should
+        log_w = np.log(w)
+    return xs, normalise(log_w + model.log_likelihood(y, xs))
+
+
+def moments(xs: Matrix, w: Vector) -> tuple[Vector, Matrix]:
+    """The mean and covariance of a cloud."""
+    mean = w @ xs
+    offsets = xs - mean
+    return mean, (w * offsets.T) @ offsets
+
+
+# The products are too thin for threads to help, and on a busy machine they slow it severalfold.
+@threadpool_limits.wrap(limits=1, user_api="blas")
+@validated(_check_run, xs="N n", ys="T m?")
+def particle_filter(
+    xs: Matrix,
+    ys: Matrix,
+    model: Model,
+    threshold: float,
+    rng: np.random.Generator,
+    record: Callable[[Matrix, Vector], Any] = moments,
+) -> list[Any]:
+    """What `record` makes of the cloud after each row of ys. A row with a NaN is missing.
+
+    xs are draws from the prior, which is for the time of ys[0].
+    """
+    blind = model._replace(log_likelihood=lambda y, xs: np.zeros(len(xs)))
+    models = [blind if missing else model for missing in np.isnan(ys).sum(axis=1)]
+    w = normalise(models[0].log_likelihood(ys[0], xs))
+    records = [record(xs, w)]
+    for y, now in zip(ys[1:], models[1:], strict=True):
+        xs, w = particle_step(xs, w, y, now, threshold, rng)
+        records.append(record(xs, w))
+    return records

@@ -1,0 +1,505 @@
+"""Mistakes, other right answers, hints and drills for the sampling lesson."""
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.kit.sampling.worlds import drift
+from recitation.reference.importance import kl_divergence
+from recitation.reference.kalman import kalman_filter
+
+IMPORTANCE_WEIGHTS = Entry(
+    mistakes=[
+        Mistake(
+            "q-over-p",
+            replace("log_p - log_q", "log_q - log_p"),
+            "Your weights are q / p. The target goes on top: log p − log q.",
+        ),
+        Mistake(
+            "logs-divided",
+            replace("log_p - log_q", "log_p / log_q"),
+            "You divided the logs. The log of a ratio is a difference: log p − log q.",
+        ),
+        Mistake(
+            "proposal-ignored",
+            replace("log_p - log_q", "log_p"),
+            "Your weights are p alone. Divide by q, which put the samples where they are.",
+        ),
+        Mistake(
+            "not-normalised",
+            replace("w / w.sum()", "w"),
+            "Your weights do not sum to 1. Divide them by their sum.",
+        ),
+        Mistake(
+            "underflow",
+            replace("log_w - largest", "log_w"),
+            "`exp` of a log far from 0 gives 0 or inf, and then NaN. Subtract the largest first.",
+        ),
+        Mistake(
+            "ratio-underflows",
+            replace(
+                "return normalise(log_p - log_q)",
+                "w = np.exp(log_p) / np.exp(log_q)\n    return w / w.sum()",
+            ),
+            "Tiny densities turn to 0 under `exp`. Pass log p − log q to your `normalise`.",
+        ),
+        Mistake(
+            "all-zero-passes",
+            replace("not np.isfinite(largest)", "False"),
+            "If every weight is zero there is nothing to scale. Raise ValueError, not NaN.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def normalise(log_w):
+                total = np.logaddexp.reduce(log_w)
+                if total == -np.inf:
+                    raise ValueError("no weight")
+                return [np.exp(one - total) for one in log_w]
+
+            def importance_weights(log_p, log_q):
+                return normalise(np.subtract(log_p, log_q))
+        """)
+    ],
+    hints=[
+        "Adding one number to every log weight changes nothing. Which number makes `exp` safe?",
+        r"With $m = \max_i \ell_i$: $w_i = e^{\ell_i - m} / \sum_j e^{\ell_j - m}$. "
+        r"For importance weights, $\ell_i = \log p_i - \log q_i$.",
+        "Find the largest log. Raise if it is `-np.inf`. Subtract it, take `np.exp` and divide by "
+        "the sum. The second function is one call to the first.",
+    ],
+)
+
+EFFECTIVE_SIZE = Entry(
+    mistakes=[
+        Mistake(
+            "assumes-normalised",
+            replace("w.sum() ** 2", "1"),
+            "1 / Σw² holds only for weights that sum to 1. Put (Σw)² on top.",
+        ),
+        Mistake(
+            "sum-not-squared",
+            replace("w.sum() ** 2", "w.sum()"),
+            "The sum on top needs squaring: (Σw)².",
+        ),
+        Mistake(
+            "upside-down",
+            replace("w.sum() ** 2 / (w @ w)", "(w @ w) / w.sum() ** 2"),
+            "Your ratio is upside down. The sum of squares goes underneath.",
+        ),
+        Mistake(
+            "fraction",
+            replace("(w @ w)", "(w @ w) / len(w)"),
+            "That is the effective size as a share of N. Return the number of samples.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def effective_size(w):
+                return len(w) / (1 + np.var(w / np.mean(w)))
+        """)
+    ],
+    hints=[
+        "Doubling every weight must change nothing.",
+        r"$(\sum_i w_i)^2 / \sum_i w_i^2$.",
+        "On top, sum and then square. Underneath, square and then sum.",
+    ],
+)
+
+WEIGHTS = "importance_weights(log_f(points), log_q)"
+
+SAMPLE_CROSS = Entry(
+    mistakes=[
+        Mistake(
+            "unweighted",
+            replace(WEIGHTS, "np.full(N, 1 / N)"),
+            "With equal weights, your points stand for the proposal. Weigh each by f / q.",
+        ),
+        Mistake(
+            "proposal-ignored",
+            replace(WEIGHTS, "normalise(log_f(points))"),
+            "Your weights are f alone, which counts the proposal's shape twice. Divide by q.",
+        ),
+        Mistake(
+            "q-over-p",
+            replace(WEIGHTS, "importance_weights(log_q, log_f(points))"),
+            "Your weights are q / f. The target goes on top.",
+        ),
+        Mistake(
+            "not-normalised",
+            replace(WEIGHTS, "np.exp(log_f(points) - log_q)"),
+            "Your weights are not normalised. `importance_weights` does that for you.",
+        ),
+        Mistake(
+            "uneven",
+            replace("rng.standard_normal(", "rng.normal(0, 3, ", "-0.5 *", "-0.5 / 9 *"),
+            "A few points hold most of the weight. Choose a proposal closer to f in width, "
+            "and make sure that log q is its log density.",
+        ),
+        Mistake(
+            "another-q",
+            replace("-0.5 *", "-0.25 *"),
+            "Your log q is not the density that you drew from. For N(0, s²) it is −x² / (2 s²) in "
+            "each coordinate, and `rng.normal` takes s, not s².",
+        ),
+        Mistake(
+            "no-tails",
+            replace(
+                "rng.standard_normal(", "rng.uniform(-1.5, 1.5, ", "-0.5 * np.sum", "0 * np.sum"
+            ),
+            "Your proposal never reaches the ends of the arms, and no weight can make up for that.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def sample_cross(N, rng):
+                sds = np.array([1.3, 1.1])
+                points = np.column_stack([rng.normal(0, sd, N) for sd in sds])
+                q = np.prod(np.exp(-((points / sds) ** 2) / 2) / sds, axis=1)
+                w = np.exp(log_f(points)) / q
+                return points, w / w.sum()
+        """),
+        rewrite("""
+            def sample_cross(N, rng):
+                points = rng.laplace(0, 0.8, (N, 2))
+                return points, importance_weights(log_f(points), -abs(points).sum(1) / 0.8)
+        """),
+        rewrite("""
+            def sample_cross(N, rng):
+                points = rng.normal(size=(4 * N + 200, 2))
+                chance = np.exp(log_f(points) + (points**2).sum(1) / 2)
+                return points[rng.random(len(points)) < chance][:N], [1 / N] * N
+        """),
+    ],
+    hints=[
+        "Split $f$ into two factors. One of them is a density that you know well.",
+        r"$x^2y^2 \ge 0$ and $\cos + 1 \ge 0$, so $f \le \exp(-\frac12(x^2 + y^2))$. "
+        "Take $q = N(0, I)$.",
+        "Draw standard normals of shape `(N, 2)`. `log_q` is minus half of each row's sum of "
+        "squares. Pass `log_f(points)` and `log_q` to `importance_weights`.",
+    ],
+)
+
+
+def resampling(expression: str) -> Edit:
+    return rewrite(f"def resample(w, rng):\n    N = len(w)\n    return {expression}")
+
+
+RESAMPLE = Entry(
+    mistakes=[
+        Mistake(
+            "without-replacement",
+            resampling("rng.choice(N, N, replace=False, p=w)"),
+            "Every particle comes back exactly once. Pick with replacement, so heavy ones repeat.",
+        ),
+        Mistake(
+            "weights-ignored",
+            resampling("rng.choice(N, N)"),
+            "Every particle is equally likely in your picks. Use the weights: `p=w`.",
+        ),
+        Mistake(
+            "values-for-indices",
+            resampling("rng.choice(w, N, p=w)"),
+            "You returned floats. Return the positions of the picked particles, as integers.",
+        ),
+        Mistake(
+            "one-pick",
+            resampling("rng.choice(N, p=w)"),
+            "You returned the wrong number of indices. There is one for each weight.",
+        ),
+        Mistake(
+            "not-random",
+            replace("rng.random()", "0.5"),
+            "Your copies are the same on every call, so a light particle never gets its chance. "
+            "Draw from the `rng` that you are given.",
+        ),
+        Mistake(
+            "off-the-end",
+            resampling("np.searchsorted(np.cumsum(w), rng.random() + np.arange(N) / N)"),
+            "An index is out of range. With a comb, its offset must be under 1 / N.",
+        ),
+    ],
+    alternatives=[
+        resampling("rng.choice(N, size=N, p=w)"),
+        resampling("np.repeat(np.arange(N), rng.multinomial(N, w)).tolist()"),
+        resampling("np.digitize((np.arange(N) + rng.random(N)) / N, np.cumsum(w))[::-1]"),
+    ],
+    hints=[
+        "A particle with half the weight should fill about half the places, so indices repeat.",
+        "The comb's teeth are at $(u + k)/N$ for $k = 0, \\dots, N-1$, with one uniform $u$. "
+        "Particle $i$ owns the stretch that ends at $w_0 + \\dots + w_i$.",
+        "`np.searchsorted(np.cumsum(w), teeth)` finds each tooth's owner. "
+        "Or call `rng.choice` with its `size` and `p` arguments.",
+    ],
+    harmless={
+        "return np.searchsorted(ends, teeth / ends[-1])": "the weights sum to 1",
+    },
+)
+
+NOISE = "np.dot(rng.standard_normal(xs.shape), model.L.T)"
+DUE = "effective_size(w) < threshold * len(w)"
+
+PARTICLE_STEP = Entry(
+    mistakes=[
+        Mistake(
+            "weights-kept",
+            replace(
+                "xs, w = xs[resample(w, rng)], np.ones(len(w))",
+                "picks = resample(w, rng)\n        xs, w = xs[picks], w[picks]",
+            ),
+            "The copies kept their old weights, which counts those twice. Make them equal.",
+        ),
+        Mistake(
+            "old-weights-dropped",
+            replace("log_w + model", "model"),
+            "Your weights are the likelihood alone. Without resampling, the old weights count too.",
+        ),
+        Mistake(
+            "no-process-noise",
+            replace(" + " + NOISE, ""),
+            "You added no noise, so copies of a particle stay identical for ever.",
+        ),
+        Mistake(
+            "shared-noise",
+            replace("(xs.shape)", "(xs.shape[1])"),
+            "You drew one noise vector for the whole cloud. Draw a row for each particle.",
+        ),
+        Mistake(
+            "no-transpose",
+            replace("model.L.T", "model.L"),
+            "Your noise has covariance Lᵀ L. With particles in rows, it is `z @ model.L.T`.",
+        ),
+        Mistake(
+            "not-moved",
+            replace("model.f(xs)", "xs"),
+            "You never applied the motion, `model.f`.",
+        ),
+        Mistake(
+            "weighed-before-moving",
+            replace(
+                "model.log_likelihood(y, xs)",
+                "fit",
+                "    xs = model.f",
+                "    fit = model.log_likelihood(y, xs)\n    xs = model.f",
+            ),
+            "You weighed too early. y measures the new state, after the motion and its noise.",
+        ),
+        Mistake(
+            "underflow",
+            replace(
+                "return xs, normalise(log_w + model.log_likelihood(y, xs))",
+                "w = w * np.exp(model.log_likelihood(y, xs))\n    return xs, w / w.sum()",
+            ),
+            "Your weights are not numbers, as happens when `exp` turns every likelihood to 0. "
+            "Add the logs, and call `normalise`.",
+        ),
+        Mistake(
+            "never-resamples",
+            replace(" * len(w):", ":"),
+            "You did not resample when it was due. Compare the effective size with threshold × N.",
+        ),
+        Mistake(
+            "always-resamples",
+            replace(DUE, "True"),
+            "You resampled a cloud that was not due. Do it first, and only when the effective "
+            "size is below threshold × N.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def particle_step(xs, w, y, model, threshold, rng):
+                N, n = xs.shape
+                if effective_size(w) / N < threshold:
+                    xs, w = rng.choice(xs, N, p=w), np.full(N, 1 / N)
+                noise = rng.multivariate_normal(np.zeros(n), model.L @ model.L.T, N)
+                moved = np.array([model.f(x) for x in xs]) + noise
+                fit = model.log_likelihood(y, moved)
+                w = w * np.exp(fit - fit.max())
+                return moved[::-1], list(w / w.sum())[::-1]
+        """)
+    ],
+    hints=[
+        "Follow the three steps in order. You have already written a function for most of each.",
+        r"After any resampling: $x_i \leftarrow f(x_i) + Lz_i$, then "
+        r"$\log w_i \leftarrow \log w_i + \log p(y \mid x_i)$.",
+        "`xs[resample(w, rng)]` makes the copies. `rng.standard_normal(xs.shape)` draws every `z`. "
+        "Finish with `normalise`.",
+    ],
+    harmless={
+        "if effective_size(w) <= threshold * len(w):": "rounding decides an exact tie anyway",
+        f"xs = model.f(xs) - {NOISE}": "the noise is symmetric about zero",
+    },
+)
+
+
+def extremes_drill(rng: np.random.Generator) -> Drill:
+    share = int(rng.integers(1, 10))
+    p = rng.permutation([share / 10, (10 - share) / 10, 0]).tolist()
+    possible = [name for name, chance in zip("ABC", p, strict=True) if chance]
+    return Drill(
+        f"Outcomes A, B and C have $p = ({p[0]:g}, {p[1]:g}, {p[2]:g})$. Over all $q$, give the "
+        r"least $\mathrm{KL}(p \| q)$, the $q$ that reaches it, the greatest, and each outcome "
+        "for which $q_i = 0$ is enough to reach the greatest.",
+        {"least": 0, "best_q": p, "greatest": np.inf, "fatal_zeros": possible},
+        r"1. As $\ln r \le r - 1$, $\sum p_i \ln(q_i/p_i) \le \sum q_i - \sum p_i \le 0$. "
+        "So KL is at least 0, and is 0 only at $q = p$.\n"
+        r"2. If $p_i > 0$, then $p_i \log(p_i/q_i)$ grows without bound as $q_i$ falls to 0. "
+        f"That holds for {' and '.join(possible)}.",
+    )
+
+
+EXTREMES = Entry(
+    mistakes=[
+        Mistake(
+            "bounded-by-one",
+            parts("extremes", greatest=1),
+            "KL is not a probability. See what one term does as its q falls towards 0.",
+        ),
+        Mistake(
+            "p-and-q-swapped",
+            parts("extremes", fatal_zeros=["C"]),
+            "That is the outcome that matters for KL(q ‖ p). Here terms are weighted by p.",
+        ),
+        Mistake(
+            "every-zero",
+            parts("extremes", fatal_zeros=["A", "B", "C"]),
+            "An outcome that p never produces adds nothing, whatever q says about it.",
+        ),
+        Mistake(
+            "all-on-the-peak",
+            parts("extremes", best_q=[1, 0, 0]),
+            "Piling q on the likeliest outcome lowers one term, but look at the term for B.",
+        ),
+    ],
+    alternatives=[parts("extremes", least=0.0, best_q=(0.7, 0.3, 0.0), fatal_zeros="b, a")],
+    hints=[
+        "Write out the sum. It has only two terms. Try a few $q$, some of them lopsided.",
+        r"$0.7\log_2(0.7/q_A) + 0.3\log_2(0.3/q_B)$, with $q_A + q_B \le 1$.",
+        "For the least, waste nothing on C, put $q_B = 1 - q_A$ and set the derivative to zero. "
+        "For the greatest, let each $q_i$ fall to 0 in turn.",
+    ],
+    drill=extremes_drill,
+)
+
+
+def four_cases_drill(rng: np.random.Generator) -> Drill:
+    key, question, steps = {}, [], []
+    for case in ("first", "second", "third", "fourth"):
+        p, q = rng.multinomial(4, [0.4, 0.4, 0.2]) / 4, rng.multinomial(8, [0.3, 0.4, 0.3]) / 8
+        key[case] = kl_divergence(p, q)
+        terms = " + ".join(rf"{a:g}\log_2({a:g}/{b:g})" for a, b in zip(p, q, strict=True) if a)
+        value = r"\infty" if np.isinf(key[case]) else f"{key[case]:.3f}"
+        question.append(f"- {case}: $p = {tuple(p.tolist())}$ and $q = {tuple(q.tolist())}$")
+        steps.append(f"- {case}: ${terms} = {value}$")
+    lead = r"Give $\mathrm{KL}(p \| q)$ in bits."
+    return Drill("\n".join([lead, "", *question]), key, "\n".join(steps))
+
+
+FOUR_CASES = Entry(
+    mistakes=[
+        Mistake(
+            "nats",
+            parts("four_cases", second=0.693, third=0.405),
+            "You used natural logs, which give nats. Bits need logs to base 2.",
+        ),
+        Mistake(
+            "p-and-q-swapped",
+            lambda text: f"{text}\nfour_cases |= dict(first=1, second=np.inf, third=np.inf)",
+            "You worked out KL(q ‖ p). The first distribution weights the terms, and goes on top.",
+        ),
+        Mistake(
+            "zero-in-q-skipped",
+            parts("four_cases", first=-0.5),
+            "You skipped the term where q is 0. Only a zero in p lets you skip a term.",
+        ),
+        Mistake(
+            "ratio-upside-down",
+            parts("four_cases", second=-1, third=-0.585),
+            "Your logs are of q / p. It is p that goes on top.",
+        ),
+    ],
+    alternatives=[parts("four_cases", second=1.0, third=0.585)],
+    hints=[
+        "Cross out every outcome with $p_i = 0$ first.",
+        r"Each outcome that is left adds $p_i \log_2(p_i / q_i)$, and $\log_2 r = \ln r / \ln 2$.",
+        "In the third case there are two equal terms, each with the ratio ½ over ⅓. "
+        "In the first, look at the second outcome.",
+    ],
+    drill=four_cases_drill,
+)
+
+KEPT = "p, q = p[p > 0], q[p > 0]"
+
+KL_DIVERGENCE = Entry(
+    mistakes=[
+        Mistake(
+            "p-and-q-swapped",
+            replace(KEPT, "p, q = q[q > 0], p[q > 0]"),
+            "This is KL(q ‖ p). The first distribution weights the terms, and goes on top.",
+        ),
+        Mistake(
+            "nats",
+            replace("np.log2(p) - np.log2(q)", "np.log(p / q)"),
+            "Your answer is in nats. For bits, use `np.log2`.",
+        ),
+        Mistake(
+            "zero-log-zero",
+            rewrite("def kl_divergence(p, q):\n    return np.sum(p * np.log2(p / q))"),
+            "NumPy makes 0 × log 0 a NaN. Leave out the outcomes where p is 0.",
+        ),
+        Mistake(
+            "zero-in-q-skipped",
+            replace(KEPT, "p, q = p[p * q > 0], q[p * q > 0]"),
+            "You skip outcomes where q is 0. If p can happen there, that term is not nothing.",
+        ),
+        Mistake(
+            "any-zero-in-q",
+            replace(KEPT, "p, q = p[(p > 0) | (q == 0)], q[(p > 0) | (q == 0)]"),
+            "A zero in q does no harm where p is 0 as well. Drop those outcomes first.",
+        ),
+        Mistake(
+            "ratio-upside-down",
+            replace("np.log2(p) - np.log2(q)", "np.log2(q / p)"),
+            "Your sign is reversed. The ratio is p / q.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            import math
+
+            def kl_divergence(p, q):
+                total = 0
+                for a, b in zip(p, q):
+                    if a:
+                        total += a * math.log(a / b, 2) if b else math.inf
+                return total
+        """)
+    ],
+    hints=[
+        "Deal with the zeros before you take any log.",
+        r"Sum $p_i \log_2(p_i/q_i)$ over the outcomes with $p_i > 0$.",
+        "Keep `p[p > 0]` and the matching part of `q`. If that part has a zero, you know the "
+        "answer already. Otherwise sum the terms.",
+    ],
+    harmless={"if (q == 0).all():": "the sum then comes to inf by itself, with a warning"},
+)
+
+EXERCISES = {
+    "importance_weights": IMPORTANCE_WEIGHTS,
+    "effective_size": EFFECTIVE_SIZE,
+    "sample_cross": SAMPLE_CROSS,
+    "resample": RESAMPLE,
+    "particle_step": PARTICLE_STEP,
+    "extremes": EXTREMES,
+    "four_cases": FOUR_CASES,
+    "kl_divergence": KL_DIVERGENCE,
+}
+
+
+def exact_drift() -> list[list[float]]:
+    """The Kalman filter's means and variances for the first random walk."""
+    one = np.eye(1)
+    xs, Qs = kalman_filter(np.zeros(1), one, drift(1).ys, one, one, one, one)
+    return [xs.ravel().round(4).tolist(), Qs.ravel().round(4).tolist()]
+
+
+DATA = {"kalman": exact_drift}
