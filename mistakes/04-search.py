@@ -1,0 +1,771 @@
+"""Mistakes, other right answers, hints and drills for the search lesson."""
+
+import math
+from functools import partial
+
+import networkx as nx
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Entry, Mistake, parts, replace, rewrite
+from recitation.kit.search import worlds
+from recitation.kit.search.problems import Problem, path_cost, problem
+from recitation.kit.search.trials import Run, watch
+from recitation.reference import heuristics, search
+
+
+def walks() -> list:
+    """For a goal in each row: where hill climbing goes, and a shortest path."""
+    start, successors = worlds.START, worlds.floor().successors
+    goals = [(worlds.GOAL[0], row) for row in range(worlds.HEIGHT)]
+    return [
+        [
+            search.hill_climb(start, successors, partial(math.dist, goal)),
+            search.uniform_cost(start, goal, successors),
+        ]
+        for goal in goals
+    ]
+
+
+DATA = {"walks": walks}
+
+DEPTH_FIRST = Entry(
+    mistakes=[
+        Mistake(
+            "path-reversed",
+            replace("path[::-1]", "path"),
+            "Your path runs backwards. Parents lead towards the start, so reverse the list.",
+        ),
+        Mistake(
+            "start-left-out",
+            replace("while state is not None", "while parent[state] is not None"),
+            "Your path leaves out the start. Go on until the state itself is None.",
+        ),
+        Mistake(
+            "zero-taken-for-none",
+            replace("while state is not None", "while state"),
+            "A test such as `while state:` stops at the state 0 too. Write `is not None`.",
+        ),
+        Mistake(
+            "queue-for-stack",
+            replace("stack.pop()", "stack.pop(0)"),
+            "You take the oldest state first, which is breadth-first search. Take the newest.",
+        ),
+        Mistake(
+            "no-memory",
+            replace("if state not in parent:", "if True:"),
+            "Your search goes round a cycle for ever. Skip a state that you have expanded.",
+        ),
+        Mistake(
+            "empty-for-none",
+            replace("    return None", "    return []"),
+            "When there is no path, return None and not an empty list.",
+        ),
+        Mistake(
+            "start-never-tested",
+            replace("if state == goal:", "if state == goal and source is not None:"),
+            "You never test the start itself. If it is the goal, the path is [start].",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def path_to(state, parent):
+                return [] if state is None else path_to(parent[state], parent) + [state]
+
+            def depth_first(start, goal, successors):
+                seen = set()
+                def visit(state):
+                    seen.add(state)
+                    if state == goal:
+                        return [state]
+                    for child, _ in successors(state):
+                        if child not in seen and (rest := visit(child)):
+                            return [state] + rest
+                return visit(start)
+        """),
+        rewrite("""
+            def path_to(state, parent):
+                path = (state,)
+                while parent[path[0]] is not None:
+                    path = (parent[path[0]], *path)
+                return path
+
+            def depth_first(start, goal, successors):
+                parent, stack = {start: None}, [start]
+                while stack and goal not in parent:
+                    state = stack.pop()
+                    for child, _ in successors(state):
+                        if child not in parent:
+                            parent[child] = state
+                            stack.append(child)
+                return path_to(goal, parent) if goal in parent else None
+        """),
+    ],
+    hints=[
+        "A list is a stack: `append` and `pop` both work at its end. "
+        "The `parent` dict can double as the record of where you have been.",
+        "Pop a state. Skip it if it has a parent already. Otherwise note its parent, "
+        "stop if it is the goal, and push its children.",
+        "Push pairs `(child, state)`, beginning with `(start, None)`. In `path_to`, append states "
+        "while the state `is not None`, and reverse the list.",
+    ],
+)
+
+IMPROVES = "if through < best.get(child, inf):"
+PUSH = "heappush(frontier, (priority(through, child), next(tickets), through, child))"
+INSIDE = "\n" + 20 * " "
+
+BEST_FIRST = Entry(
+    mistakes=[
+        Mistake(
+            "path-reversed",
+            replace("path_to(goal, parent)", "path_to(goal, parent)[::-1]"),
+            "Your path runs from the goal to the start. It should begin at the start.",
+        ),
+        Mistake(
+            "cost-not-added-up",
+            replace("through = g + cost", "through = cost"),
+            "You rank a state by its last step alone. Its g is its parent's g plus that step.",
+        ),
+        Mistake(
+            "priority-ignored",
+            replace("priority(through, child)", "through"),
+            "Your queue is in order of g. Order it by priority(g, state), whatever that is.",
+        ),
+        Mistake(
+            "h-summed-along-path",
+            replace("through = g + cost", "through = priority(g, state) + cost"),
+            "You use the parent's priority as its g, so h piles up along the path. Keep g apart.",
+        ),
+        Mistake(
+            "visited-when-pushed",
+            replace(IMPROVES, "if child not in best:"),
+            "You keep the first path to a state, though a cheaper one turns up while it waits. "
+            "Compare with its best g; having seen it is no reason to skip it.",
+        ),
+        Mistake(
+            "stops-on-generation",
+            replace(PUSH, f"if child == goal: return path_to(goal, parent){INSIDE}{PUSH}"),
+            "You stop when the goal is first seen. Stop when it is popped.",
+        ),
+        Mistake(
+            "no-promotion",
+            replace(
+                *("        if g == best[state]:", "        g = best[state]\n        if True:"),
+                *(IMPROVES, f"{IMPROVES}{INSIDE}new = child not in best"),
+                *(PUSH, f"if new: {PUSH}"),
+            ),
+            "A queued state gets its cheaper path but keeps its old place. Push it again.",
+        ),
+        Mistake(
+            "parent-overwritten",
+            replace(IMPROVES, f"if child != start: parent[child] = state{INSIDE[:-4]}{IMPROVES}"),
+            "A dearer path takes over as a state's parent. Change it only when g improves.",
+        ),
+        Mistake(
+            "no-reopening",
+            replace(
+                *("    while frontier:", "    closed = set()\n    while frontier:"),
+                *(
+                    "        if g == best[state]:",
+                    "        closed.add(state)\n        if g == best[state]:",
+                ),
+                *(IMPROVES, "if child not in closed and through < best.get(child, inf):"),
+            ),
+            "You never reopen an expanded state. If a cheaper path reaches it, queue it again.",
+        ),
+        Mistake(
+            "old-entries-expanded",
+            replace("if g == best[state]:", "if True:"),
+            "You expand a state again when its old, dearer entry comes up. Skip that entry.",
+        ),
+        Mistake(
+            "equal-paths-requeued",
+            replace("through < best", "through <= best"),
+            "You queue a state again for a path that is no cheaper. Compare with `<`.",
+        ),
+        Mistake(
+            "states-compared",
+            replace("itertools.count(0, -1)", "itertools.repeat(0)"),
+            "On a tie your heap compares the states, which may have no order. "
+            "Put a running number between the priority and the state.",
+        ),
+        Mistake(
+            "unreachable-goal",
+            replace("while frontier:", "while True:"),
+            "You pop from an empty frontier. When it runs out, return None.",
+        ),
+        Mistake(
+            "start-never-tested",
+            replace("if state == goal:", "if state == goal and g > 0:"),
+            "You never test the start itself. If it is the goal, the path is [start].",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def best_first(start, goal, successors, priority):
+                g, paths, waiting = {start: 0}, {start: [start]}, [start]
+                while waiting:
+                    state = min(waiting, key=lambda s: priority(g[s], s))
+                    waiting.remove(state)
+                    moves = successors(state)
+                    if state == goal:
+                        return paths[state]
+                    for child, cost in moves:
+                        if child not in g or g[state] + cost < g[child]:
+                            g[child], paths[child] = g[state] + cost, paths[state] + [child]
+                            if child not in waiting:
+                                waiting.append(child)
+        """),
+        rewrite("""
+            def best_first(start, goal, successors, priority):
+                heap, expanded_at, n = [(0, 0, 0, (start,))], {}, 0
+                while heap:
+                    _, _, g, path = heappop(heap)
+                    if path[-1] == goal:
+                        return path
+                    if g < expanded_at.get(path[-1], inf):
+                        expanded_at[path[-1]] = g
+                        for child, cost in successors(path[-1]):
+                            n += 1
+                            entry = priority(g + cost, child), n, g + cost, path + (child,)
+                            heappush(heap, entry)
+        """),
+    ],
+    hints=[
+        "Keep three things: the heap, each state's best $g$, and each state's parent.",
+        "Push `(priority(g, state), number, g, state)`. After a pop: return if it is the goal, "
+        "and skip it if `g` is above the state's best.",
+        "For each child, work out `g + cost`. If that is below `best.get(child, inf)`, "
+        "store it, store the parent, and push. You need no set of closed states.",
+    ],
+    harmless={"tickets = itertools.count(0, 1)": "Ties may be broken either way."},
+)
+
+PRIORITIES = Entry(
+    mistakes=[
+        Mistake(
+            "dearest-first",
+            replace("state: g)", "state: -g)"),
+            "Your uniform_cost pops the dearest state. The lowest priority goes first: use g.",
+        ),
+        Mistake(
+            "greedy-counts-g",
+            replace("state: h(state))", "state: g + h(state))"),
+            "Your greedy search counts the cost so far. It should look at h alone.",
+        ),
+        Mistake(
+            "astar-without-g",
+            replace("g + h(state)", "h(state)"),
+            "Your A* looks at h alone, which is greedy search. Add the cost so far.",
+        ),
+        Mistake(
+            "astar-without-h",
+            replace("g + h(state)", "g"),
+            "Your A* takes no notice of h, which is uniform-cost search. Add h(state).",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def astar(start, goal, successors, h):
+                def f(cost, node):
+                    return (h(node) + cost) / 2
+                return best_first(start, goal, successors, f)
+
+            def uniform_cost(start, goal, successors):
+                return astar(start, goal, successors, lambda node: 0)
+
+            def greedy(start, goal, successors, h):
+                parent, waiting = {start: None}, [start]
+                while waiting and goal not in parent:
+                    waiting.sort(key=h)
+                    state = waiting.pop(0)
+                    for child, _ in successors(state):
+                        if child not in parent:
+                            parent[child] = state
+                            waiting.append(child)
+                return path_to(goal, parent) if goal in parent else None
+        """)
+    ],
+    hints=[
+        "A priority is a function of two arguments, `g` and `state`, even if it uses only one.",
+        "The three priorities are $g$, $h$ and $g + h$.",
+        "Each body is `return best_first(start, goal, successors, lambda g, state: ...)`.",
+    ],
+)
+
+
+def in_words(case: Problem, name: str = "h") -> str:
+    values = ", ".join(f"{value:g}" for value in case.h.values())
+    return f"At {', '.join(case.h)}, {name} is {values}."
+
+
+def edges_of(case: Problem) -> str:
+    return "The edges are " + ", ".join(f"{u}→{v} {cost:g}" for u, v, cost in case.edges) + "."
+
+
+def run(method: str, case: Problem) -> Run:
+    return watch(getattr(search, method), "start goal successors h", case)
+
+
+def first_steps_drill(rng: np.random.Generator) -> Drill:
+    lure, other = rng.permutation(["A", "B"]).tolist()
+    a, b, c, gap = rng.integers(1, 5, size=4).tolist()
+    best = b + c + a + 1  # through `other`; the way through `lure` costs `gap` more
+    edges = f"S{lure} {a}, S{other} {b}, {lure}G {best + gap - a}, {other}G {best - b}"
+    one = problem(edges, **{lure: c, other: best - b + gap + 1})
+    two = problem(edges, **{lure: c, other: best - b})
+    f = {lure: a + c, other: best + gap + 1}
+    key = {
+        "f_A": f["A"],
+        "f_B": f["B"],
+        "expanded_after_S": lure,
+        "astar_cost_1": best + gap,
+        "h_too_high_at": other,
+        "astar_cost_2": best,
+        "cost_if_stopped_early": best + gap,
+        "greedy_cost": best + gap,
+    }
+    return Drill(
+        f"{edges_of(one)}\n\n**Graph 1.** {in_words(one)} After A\\* expands S, give $f$ at A and "
+        "B, the state expanded next, the cost returned, and the state where $h$ is too high.\n\n"
+        f"**Graph 2.** The edges are the same. {in_words(two)} Give the cost returned by A\\*, by "
+        "an A\\* that stops as soon as it sees G, and by greedy search.",
+        key,
+        f"1. Graph 1: $f(A) = {f['A']}$ and $f(B) = {f['B']}$, so {lure} is next.\n"
+        f"2. It queues G at {best + gap}, which is popped before {other}. There $h$ is above the "
+        f"true cost, {best - b}.\n"
+        f"3. Graph 2: {lure} queues G at {best + gap}, which stopping early returns. Greedy search "
+        "pops it too, as its $h$ is 0.\n"
+        f"4. A\\* first pops {other}, with $f = {best}$, and that promotes G to {best}.",
+    )
+
+
+FIRST_STEPS = Entry(
+    mistakes=[
+        Mistake(
+            "h-for-f",
+            parts("first_steps", f_A=3, f_B=4),
+            "You gave h. The priority f also counts g, the cost of getting there.",
+        ),
+        Mistake(
+            "h-summed",
+            parts("first_steps", f_A=8, f_B=11),
+            "Your f includes h(S). It is g plus the h of the state itself, and of no other.",
+        ),
+        Mistake(
+            "optimum-assumed",
+            parts("first_steps", astar_cost_1=5),
+            "That is graph 1's best cost, but A* does not find it. Compare f(G) with f(B).",
+        ),
+        Mistake(
+            "stops-on-generation",
+            parts("first_steps", astar_cost_2=5),
+            "In graph 2 you stopped on seeing G. A state of lower f was still waiting.",
+        ),
+    ],
+    alternatives=[parts("first_steps", expanded_after_S="a", h_too_high_at=" B", f_A=4.0)],
+    hints=[
+        "Write the frontier down after each expansion, with $g$ and $f$ beside each state.",
+        "$f = g + h$. Always pop the lowest, and stop only when that is G.",
+        "In graph 1, expanding A queues G. Is its $f$ below B's? "
+        "Then compare each $h$ with the true cost from that state.",
+    ],
+    drill=first_steps_drill,
+)
+
+
+def reopening_drill(rng: np.random.Generator) -> Drill:
+    near, far = rng.permutation(["A", "B"]).tolist()
+    saving, last = int(rng.integers(1, 4)), int(rng.integers(9, 15))
+    h_near = int(rng.integers(saving + 4, last + 2))
+    edges = f"S{near} 1, S{far} 1, {near}C 1, {far}C {1 + saving}, CD 1, DG {last}"
+    case = problem(edges, **{near: h_near, far: 2, "C": 2, "D": 1})
+    raised = case._replace(h=case.h | {"C": last + 1})
+    first, second = (" ".join(run("astar", c).expanded) for c in (case, raised))
+    key = {
+        "expanded": first,
+        "cost": 3 + last,
+        "cost_without_reopening": 3 + last + saving,
+        "expanded_with_new_h": second,
+    }
+    return Drill(
+        f"{edges_of(case)} {in_words(case)} List what A\\* expands, and give its cost with and "
+        f"without reopening. Then set $h(C) = {last + 1}$ and list the expansions again.",
+        key,
+        f"1. {near} waits with $f = {1 + h_near}$ while {far}, C and D are expanded. "
+        f"G is queued at {3 + last + saving}, which is the cost without reopening.\n"
+        f"2. {near} reaches C for {saving} less, so C and D are reopened: {first}, "
+        f"and the cost is {3 + last}.\n"
+        f"3. With the new $h$, C is still queued when {near} promotes it: {second}.",
+    )
+
+
+REOPENING = Entry(
+    mistakes=[
+        Mistake(
+            "no-reopening",
+            parts("reopening", expanded="S B C D A", cost=10),
+            "Expanding A finds a cheaper way to C, so C goes back in the queue.",
+        ),
+        Mistake(
+            "stops-on-generation",
+            parts("reopening", expanded="S B C D", cost=10),
+            "You stopped when D queued G. A is still waiting, with a lower f.",
+        ),
+        Mistake(
+            "only-C-reopened",
+            parts("reopening", expanded="S B C D A C"),
+            "Expanding C again finds a cheaper way to D as well, so D is reopened too.",
+        ),
+    ],
+    alternatives=[
+        parts("reopening", expanded=list("SBCDACDG"), expanded_with_new_h="sbacd"),
+    ],
+    hints=[
+        "Keep a table of each state's best $g$, and the frontier with its $f$ values.",
+        "Whenever a child's $g$ improves, it is queued, even if it has been expanded.",
+        "After S the frontier holds A at 8 and B at 4. Follow B until every $f$ is above 8. "
+        "Then see what A does to C.",
+    ],
+    drill=reopening_drill,
+)
+
+HEURISTIC_TESTS = Entry(
+    mistakes=[
+        Mistake(
+            "costs-from-the-goal",
+            replace("target=goal", "source=goal"),
+            "You measure costs from the goal. Edges are one-way, and h* is the cost to it.",
+        ),
+        Mistake(
+            "steps-for-costs",
+            replace(', weight="weight")\n', ")\n"),
+            'Your h* counts steps and not their costs. networkx needs `weight="weight"`.',
+        ),
+        Mistake(
+            "admissible-strictly",
+            replace("<= exact", "< exact"),
+            "An h that equals the true cost is admissible. Compare with `<=`.",
+        ),
+        Mistake(
+            "start-only",
+            replace("for state in graph)", "for state in list(graph)[:1])"),
+            "You test h at the start alone. It must hold at every state.",
+        ),
+        Mistake(
+            "goal-skipped",
+            replace("for state in graph)", "for state in graph if state != goal)"),
+            "You skip the goal. Its true cost is 0, so h must not be above 0 there.",
+        ),
+        Mistake(
+            "dead-end",
+            replace("exact.get(state, inf)", "exact[state]"),
+            "A state that cannot reach the goal has no entry among your costs. Its h* is inf.",
+        ),
+        Mistake(
+            "consistent-strictly",
+            replace("<= cost", "< cost"),
+            "h may fall by exactly an edge's cost. Compare with `<=`.",
+        ),
+        Mistake(
+            "steep-fall-passed",
+            replace("h[u] <= cost + h[v]", "h[v] <= cost + h[u]"),
+            "You let h fall by more than an edge costs. Every edge u → v needs h(u) ≤ c + h(v).",
+        ),
+        Mistake(
+            "rise-limited",
+            replace("h[u] <= cost + h[v]", "abs(h[u] - h[v]) <= cost"),
+            "You limit how fast h may rise. On a one-way edge only its fall is limited.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def is_admissible(graph, h, goal):
+                def successors(state):
+                    return [(v, edge["weight"]) for v, edge in graph[state].items()]
+                for state in h:
+                    path = uniform_cost(state, goal, successors)
+                    if path and h[state] > nx.path_weight(graph, path, "weight"):
+                        return False
+                return True
+
+            def is_consistent(graph, h):
+                import numpy as np
+                return np.all([h[u] - h[v] <= graph[u][v]["weight"] for u, v in graph.edges])
+        """)
+    ],
+    hints=[
+        "Admissibility is a test of every state, and consistency a test of every edge.",
+        '`nx.shortest_path_length(graph, target=goal, weight="weight")` is a dict of $h^*$. '
+        "States that cannot reach the goal are missing from it.",
+        "Each answer is one `all(...)`. Use `.get(state, inf)` for the missing states.",
+    ],
+)
+
+
+def two_heuristics_drill(rng: np.random.Generator) -> Drill:
+    a, b, c, d, e = rng.integers(2, 6, size=5).tolist()
+    case = problem(f"SA {a}, AB {b + c}, AC {b}, BD {d}, CD {e}, CG {c}, DG {c + 1}, SG 20")
+    graph, order = case.graph(), "SABCDG"
+    exact = nx.shortest_path_length(graph, target="G", weight="weight")
+    high, (u, v) = str(rng.choice(list("SABCD"))), [("S", "A"), ("A", "C")][rng.integers(2)]
+    h1 = case._replace(h={s: exact[s] + (s == high) for s in order})
+    h2 = case._replace(h={s: exact[s] - (s == v) for s in order})
+    cheapest = heuristics.cheapest_edge(graph, "G")
+    key = {
+        "true_costs": [exact[s] for s in order],
+        "h1_too_high_at": high,
+        "h2_admissible": True,
+        "h2_broken_edge": f"{u} {v}",
+        "astar_path": run("astar", h2).path,
+        "greedy_path": run("greedy", h2).path,
+        "cheapest_edge": [cheapest[s] for s in order],
+    }
+    return Drill(
+        f"{edges_of(case)} {in_words(h1, '$h_1$')} {in_words(h2, '$h_2$')} List $h^*$ in that "
+        "order. Where is $h_1$ too high? Is $h_2$ admissible? On which edge is it inconsistent? "
+        "Give the paths of A\\* and greedy search with $h_2$, and the cheapest-edge heuristic.",
+        key,
+        f"1. Work back from G. {in_words(case._replace(h={s: exact[s] for s in order}), '$h^*$')}\n"
+        f"2. $h_1$ is above that at {high}, and $h_2$ nowhere.\n"
+        f"3. On {u}→{v}, $h_2$ falls by 1 more than the edge costs.\n"
+        f"4. A\\* finds the best path, S A C G, at {path_cost('SACG', case.successors):g}. "
+        "Greedy search sees G beside S, with $h = 0$, and takes it.\n"
+        "5. For the last, take each state's cheapest outgoing edge, and 0 at G.",
+    )
+
+
+TWO_HEURISTICS = Entry(
+    mistakes=[
+        Mistake(
+            "costs-from-the-start",
+            parts("two_heuristics", true_costs=[0, 1, 4, 2, 3, 4]),
+            "Those are the costs from S. h* is the cost from each state to G.",
+        ),
+        Mistake(
+            "inconsistent-so-inadmissible",
+            parts("two_heuristics", h2_admissible=False),
+            "An inconsistent heuristic can still be admissible. Compare h₂ with h* at each state.",
+        ),
+        Mistake(
+            "greedy-by-edge",
+            parts("two_heuristics", greedy_path="S A C G"),
+            "Greedy search ignores edge costs. Which child of S has the lowest h?",
+        ),
+        Mistake(
+            "stops-on-generation",
+            parts("two_heuristics", astar_path="S G"),
+            "A* sees G at once, but pops it only when no state has a lower f.",
+        ),
+    ],
+    alternatives=[
+        parts("two_heuristics", h2_admissible="yes", h2_broken_edge=("S", "A"), greedy_path="S→G")
+    ],
+    hints=[
+        "Find $h^*$ first, working back from G.",
+        r"Admissible: $h \le h^*$ at each state. Consistent: $h(u) - h(v) \le c$ on each edge.",
+        "$h^*$ at D is its one edge. At C it is the cheaper of two ways. Then do B, A and S. "
+        "For consistency, write $h_2(u) - h_2(v)$ beside each edge's cost.",
+    ],
+    drill=two_heuristics_drill,
+)
+
+FORMULAS = {
+    "|y|": lambda dx, y: y,
+    "|x - X|": lambda dx, y: dx,
+    "|x - X| + |y|": lambda dx, y: dx + y,
+    "|x - X| + 1": lambda dx, y: dx + 1,
+    "|y| + 2": lambda dx, y: y + 2,
+    r"\frac12 (x - X)^2": lambda dx, y: dx**2 / 2,
+    r"\frac14 (x - X)^2": lambda dx, y: dx**2 / 4,
+    "(x - X)^2": lambda dx, y: dx**2,
+}
+VERDICTS = [["neither", "consistent"], ["admissible", "both"]]
+
+
+def plane_drill(rng: np.random.Generator) -> Drill:
+    X, x, y = int(rng.integers(4, 7)), int(rng.integers(2, 4)), int(rng.integers(1, 4))
+    case = problem(f"SA {rng.integers(4, 8)}, AG {rng.integers(4, 8)}")
+    key, asked, steps = {}, [], []
+    for part, formula in zip("abcde", rng.permutation(list(FORMULAS)).tolist(), strict=False):
+        h = dict(zip("SAG", map(FORMULAS[formula], (X, X - x, 0), (0, y, 0)), strict=True))
+        admissible = heuristics.is_admissible(case.graph(), h, "G")
+        key[part] = VERDICTS[admissible][heuristics.is_consistent(case.graph(), h)]
+        asked.append(f"- **{part}.** ${formula.replace('X', str(X))}$")
+        steps.append(f"- **{part}.** {in_words(case._replace(h=h))} So: {key[part]}.")
+    return Drill(
+        f"S is at $(0, 0)$, A at $({x}, {y})$ and G at $({X}, 0)$. {edges_of(case)} Call each "
+        'heuristic "both", "admissible", "consistent" or "neither".\n\n' + "\n".join(asked),
+        key,
+        "Compare each value with the true cost, and each fall with its edge.\n\n"
+        + "\n".join(steps),
+    )
+
+
+PLANE = Entry(
+    mistakes=[
+        Mistake(
+            "admissible-so-consistent",
+            parts("plane", b="both"),
+            "In b, look at how far h falls from S to A, and at what that edge costs.",
+        ),
+        Mistake(
+            "equality-refused",
+            parts("plane", a="neither", b="neither"),
+            "An h that equals the true cost is admissible. Both tests allow equality.",
+        ),
+        Mistake(
+            "goal-not-tested",
+            parts("plane", e="both"),
+            "In e, test the goal too. The true cost from G is 0.",
+        ),
+    ],
+    alternatives=[parts("plane", a="Both", d="NEITHER ")],
+    hints=[
+        "Turn each formula into three numbers: its values at S, A and G.",
+        "The true costs are 8, 3 and 0. Admissible needs three comparisons, and consistent two.",
+        r"Consistent means $h(S) \le 5 + h(A)$ and $h(A) \le 3 + h(G)$. Equality is allowed.",
+    ],
+    drill=plane_drill,
+)
+
+RANK = "priority(offer[1], offer[0]))"
+
+LOCAL_SEARCH = Entry(
+    mistakes=[
+        Mistake(
+            "first-improvement",
+            replace("min(children, key=h)", "children[0]"),
+            "hill_climb takes the first child that is lower. It should take the lowest.",
+        ),
+        Mistake(
+            "climbs-out",
+            replace(" if h(child) < h(path[-1])]", " if h(path[-1]) > 0]"),
+            "hill_climb steps to a child whose h is higher. It should stop where none is lower.",
+        ),
+        Mistake(
+            "crosses-plateau",
+            replace("h(child) < h", "h(child) <= h"),
+            "hill_climb steps to a child of equal h, and could wander for ever. Use `<`.",
+        ),
+        Mistake(
+            "beam-not-sorted",
+            replace(RANK, "0)"),
+            "Your beam keeps the first children that it meets. Sort them by priority first.",
+        ),
+        Mistake(
+            "beam-not-cut",
+            replace("[:width]", ""),
+            "Your beam keeps more than `width` states.",
+        ),
+        Mistake(
+            "beam-ranks-by-g",
+            replace(RANK, "offer[1])"),
+            "Your beam ranks children by g. Rank them by priority(g, child).",
+        ),
+        Mistake(
+            "first-path-kept",
+            replace("g + cost < offers.get(child, inf)", "child not in offers"),
+            "Where paths meet at a child, your beam keeps the first. Keep the cheapest.",
+        ),
+        Mistake(
+            "last-path-kept",
+            replace(" and g + cost < offers.get(child, inf)", ""),
+            "Where paths meet at a child, your beam keeps the last. Keep the cheapest.",
+        ),
+        Mistake(
+            "beam-without-memory",
+            replace("        kept.update(beam)\n", ""),
+            "Your beam goes round a cycle. Ignore children that have been in any earlier beam.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def hill_climb(start, successors, h):
+                ranked = sorted((child for child, _ in successors(start)), key=h)
+                if ranked and h(ranked[0]) < h(start):
+                    return [start] + hill_climb(ranked[0], successors, h)
+                return [start]
+
+            def beam_search(start, goal, successors, priority, width):
+                beam, used = [(0, [start])], {start}
+                while beam:
+                    for g, path in beam:
+                        if path[-1] == goal:
+                            return path
+                    longer = [(g + c, p + [s]) for g, p in beam for s, c in successors(p[-1])]
+                    longer.sort(key=lambda entry: priority(entry[0], entry[1][-1]))
+                    beam = []
+                    for g, path in longer:
+                        if path[-1] not in used and len(beam) < width:
+                            used.add(path[-1])
+                            beam.append((g, path))
+        """)
+    ],
+    hints=[
+        "Neither needs a heap. `min` and `sorted` both take a `key` function.",
+        "Let the beam be a dict from state to $g$. Collect the children in a second such dict, "
+        "keeping the lowest $g$ for each, and its parent.",
+        "Sort that dict's states by priority and slice `[:width]`. Add the survivors to a set "
+        "of states that are never offered again. `path_to` does the rest.",
+    ],
+    harmless={
+        "if child not in kept and g + cost <= offers.get(child, inf):": "It only breaks a tie."
+    },
+)
+
+OCTILE = "max(dx, dy) + (DIAGONAL - 1) * min(dx, dy)"
+
+GRID_HEURISTIC = Entry(
+    mistakes=[
+        Mistake(
+            "manhattan",
+            replace(OCTILE, "dx + dy"),
+            "Your h overcharges for diagonal moves, as Manhattan distance does. "
+            "One step covers a column and a row for only √2.",
+        ),
+        Mistake(
+            "squared",
+            replace(OCTILE, "dx**2 + dy**2"),
+            "Your h overestimates even along a row or a column, as a squared distance does. "
+            "There, n cells cost n.",
+        ),
+        Mistake(
+            "signed",
+            replace("abs(cell[0] - goal[0]), abs(cell[1] - goal[1])", "cell[0] - goal[0], 0"),
+            "Your h goes below 0 on one side of the goal. Take `abs` of each difference.",
+        ),
+        Mistake(
+            "too-weak",
+            replace(OCTILE, "min(1, dx + dy)"),
+            "Your h is safe but says too little. What would the trip cost with no walls at all?",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def grid_heuristic(cell, goal):
+                short, long = sorted(abs(a - b) for a, b in zip(cell, goal))
+                return 1.414 * short + (long - short)
+        """),
+        replace(OCTILE, "dx + dy - (2 - math.sqrt(2)) * min(dx, dy)"),
+    ],
+    hints=[
+        "The straight line relaxes two rules: the walls, and the eight moves. Keep the second.",
+        "With no walls, go diagonally until you are level with the goal, and then straight.",
+        "Of the two distances $|dx|$ and $|dy|$, the smaller is the number of diagonal steps. "
+        "Their difference is the number of straight ones.",
+    ],
+)
+
+EXERCISES = {
+    "depth_first": DEPTH_FIRST,
+    "best_first": BEST_FIRST,
+    "priorities": PRIORITIES,
+    "first_steps": FIRST_STEPS,
+    "reopening": REOPENING,
+    "heuristic_tests": HEURISTIC_TESTS,
+    "two_heuristics": TWO_HEURISTICS,
+    "plane": PLANE,
+    "local_search": LOCAL_SEARCH,
+    "grid_heuristic": GRID_HEURISTIC,
+}
