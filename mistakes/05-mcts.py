@@ -1,0 +1,574 @@
+"""Mistakes, other right answers, hints, drills and picture data for the tree search lesson."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.hidden.mcts import grid_key, grid_table
+from recitation.kit.mcts.growth import watch
+from recitation.kit.mcts.worlds import FEW_PRIZES, forks
+from recitation.reference.endgames import baselines, running_means
+from recitation.reference.mcts import backpropagate, mcts, ucb
+
+
+def two_moves_drill(rng: np.random.Generator) -> Drill:
+    a, b = int(rng.integers(10, 20)), int(rng.integers(3, 7))
+    U_a, U_b = a - int(rng.integers(1, 4)), int(rng.integers(1, b // 2 + 1))
+    N, C = a + b, float(rng.choice([0.5, 1, 1.5, 2]))
+    A, B = ucb(U_a, a, N, C), ucb(U_b, b, N, C)
+    root_a, root_b = ucb(0, a, N, 1), ucb(0, b, N, 1)
+    tie = (U_a / a - U_b / b) / (root_b - root_a)
+    key = {"ucb_A": A, "ucb_B": B, "tried": "A" if A >= B else "B", "C_tie": tie}
+    return Drill(
+        f"After $N = {N}$ tries, A has won {U_a} of {a} and B has won {U_b} of {b}. With "
+        f"$C = {C:g}$, find both scores, the move tried next, and the $C$ at which they tie.",
+        key,
+        f"1. A: ${U_a}/{a} + C\\sqrt{{\\ln {N} / {a}}} "
+        f"= {U_a / a:.5f} + {root_a:.5f}C = {A:.3f}$.\n"
+        f"2. B: ${U_b}/{b} + C\\sqrt{{\\ln {N} / {b}}} "
+        f"= {U_b / b:.5f} + {root_b:.5f}C = {B:.3f}$.\n"
+        f"3. The higher score is tried: {key['tried']}.\n"
+        f"4. They tie at $C = {U_a / a - U_b / b:.5f} / {root_b - root_a:.5f} = {tie:.3f}$.",
+    )
+
+
+def scored_by(bonus: Callable[[int], float]) -> Edit:
+    """Both scores of the first exercise, with this function of N_k for the bonus."""
+    return parts("two_moves", ucb_A=10 / 12 + bonus(12), ucb_B=3 / 8 + bonus(8))
+
+
+TWO_MOVES = Entry(
+    mistakes=[
+        Mistake(
+            "log10",
+            scored_by(lambda n: 1.414 * math.sqrt(math.log10(20) / n)),
+            "You took the logarithm to base 10. ln is the natural one: ln 20 is about 3.",
+        ),
+        Mistake(
+            "C-under-root",
+            scored_by(lambda n: math.sqrt(1.414 * math.log(20) / n)),
+            "You put C under the square root. It multiplies the root from outside.",
+        ),
+        Mistake(
+            "own-count-in-log",
+            scored_by(lambda n: 1.414 * math.sqrt(math.log(n) / n)),
+            "You took the logarithm of the move's own count. It is of N, all the tries.",
+        ),
+        Mistake(
+            "no-root",
+            scored_by(lambda n: 1.414 * math.log(20) / n),
+            "You left out the square root in the bonus.",
+        ),
+    ],
+    alternatives=[parts("two_moves", ucb_A=1.54, ucb_B=1.24, tried="a", C_tie=4.081)],
+    hints=[
+        "Work out each mean and each square root once. Both scores are then straight lines in $C$.",
+        r"The score of A is $10/12 + C\sqrt{\ln 20 / 12}$. B has 3 and 8 in place of 10 and 12.",
+        "Set the two lines equal: $C$ is the gap between the means over the gap between the roots.",
+    ],
+    drill=two_moves_drill,
+)
+
+UNVISITED = "    if N_k == 0:\n        return math.inf\n"
+
+UCB = Entry(
+    mistakes=[
+        Mistake(
+            "log10",
+            replace("math.log(", "math.log10("),
+            "Your logarithm is to base 10. Use the natural one, `math.log`.",
+        ),
+        Mistake(
+            "C-under-root",
+            replace("C * math.sqrt(", "math.sqrt(C * "),
+            "Your C is under the square root. It multiplies the root from outside.",
+        ),
+        Mistake(
+            "own-count-in-log",
+            replace("log(N)", "log(N_k)"),
+            "Your logarithm is of N_k. It should be of N, so that neglect raises the bonus.",
+        ),
+        Mistake(
+            "log-of-ratio",
+            replace("log(N) / N_k", "log(N / N_k)"),
+            "You took the logarithm of N / N_k. Take ln N first, and then divide.",
+        ),
+        Mistake(
+            "total-for-mean",
+            replace("U / N_k", "U"),
+            "U is a total. Divide it by N_k to get the mean.",
+        ),
+        Mistake(
+            "unvisited-as-zero",
+            replace("math.inf", "0"),
+            "An untried option scores 0, so it may never be tried. It should score infinity.",
+        ),
+        Mistake(
+            "no-unvisited-case",
+            replace(UNVISITED, ""),
+            "You divide by N_k when it is 0. Return `math.inf` before any arithmetic.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            import numpy as np
+
+            def ucb(U, N_k, N, C):
+                return (U + C * np.sqrt(N_k * np.log(N))) / N_k if N_k else float("inf")
+        """)
+    ],
+    hints=[
+        "There are two cases. Deal with the untried option first.",
+        r"$U/N_k + C\sqrt{\ln N / N_k}$, with `math.sqrt` and `math.log`.",
+        "`if N_k == 0`, return `math.inf`. Otherwise return the mean plus the bonus.",
+    ],
+)
+
+
+def grid_drill(rng: np.random.Generator) -> Drill:
+    while True:
+        left, right = (rng.permutation(20)[:6].reshape(2, 3) / 10).tolist()
+        dice = [int(rng.integers(2)), *rng.integers(3, size=3).tolist()]
+        rows = grid_table(left, right, dice)
+        scores = [[ucb(U, n, N, 1) for n, U in row[2:]] for N, row in enumerate(rows[2:7], 3)]
+        # A choice that rounding could turn is no fair drill, nor is a tie with stepping back.
+        if all(abs(L - R) > 0.02 for L, R in scores) and 0 not in left + right:
+            break
+    key = grid_key(left, right, dice)
+    steps = [
+        f"{n}. Select {' '.join(row.leaf) or 'the root'}; the return is {row.G:g}. "
+        f"`[N, U]` is [{row.L[0]}, {row.L[1]:g}] at L and [{row.R[0]}, {row.R[1]:g}] at R."
+        for n, row in enumerate(rows, 1)
+    ]
+    return Drill(
+        "Start in the middle of a 3×3 grid, which pays 0, with walls above and below. From the "
+        f"top, the left column pays {left} and the right column {right}. The horizon is 2, "
+        "$C = 1$, legal moves are in the order left, right, up, down, and rollouts take the "
+        f"indices {dice}. Run eight iterations. Also give the mean return of going left, and of "
+        "going right, when the second move is random.",
+        key,
+        "\n".join(steps)
+        + "\n\nA first move's reward plus the mean of the three that can follow: "
+        + " and ".join(f"{mean:.3f}" for mean in key["random_means"])
+        + ".",
+    )
+
+
+STAYS_RIGHT = {"returns_4_to_8": [0.6, 1.5, 1.5, 1.5, 1.5], "L": [1, 0.6], "R": [6, 8.1]}
+
+GRID_SEARCH = Entry(
+    mistakes=[
+        Mistake(
+            "bonus-too-small",
+            parts("grid_search", leaf_8="right down", **STAYS_RIGHT),
+            "Iteration 8 stays with R, so your bonus at the root is too small. Use the natural "
+            "logarithm, and the root's count, which is 7 by then.",
+        ),
+        Mistake(
+            "no-bonus",
+            parts("grid_search", leaf_8="right up", **STAYS_RIGHT),
+            "Iteration 8 follows the best mean. Add each child's bonus, which has its parent's "
+            "count in the logarithm.",
+        ),
+        Mistake(
+            "tie-to-the-right",
+            parts("grid_search", leaf_7="right down"),
+            "In iteration 7 two children tie. The leftmost wins, and up comes before down.",
+        ),
+        Mistake(
+            "rewards-above-leaf-dropped",
+            parts("grid_search", returns_1_to_3=[1.5, 0.1, 0.9]),
+            "Your returns count only the rollout. Add the rewards on the way down to the leaf.",
+        ),
+        Mistake(
+            "first-iteration-credited",
+            parts("grid_search", L=[3, 2.6]),
+            "You credited L with iteration 1. Its leaf was the root, so only the root changes.",
+        ),
+        Mistake(
+            "no-way-back",
+            parts("grid_search", random_means=[1.05, 1.5]),
+            "Your means leave out a legal move: back to the middle, which pays 0.",
+        ),
+    ],
+    alternatives=[
+        parts("grid_search", leaf_4="R, left", leaf_7="RU", leaf_8=["root", "L", "right"]),
+        parts("grid_search", leaf_4="root -> right -> left", random_means=(0.867, 1.2)),
+    ],
+    hints=[
+        "Draw the tree, with $N$ and $U$ beside each node. Only iterations 1 to 3 need random "
+        "moves: after them, every leaf is at the horizon.",
+        "Iteration 1 expands the root, rolls out two moves from it and updates the root alone. "
+        "From L the legal moves are right, up, down; from R they are left, up, down.",
+        r"From iteration 4 on, compare $U/N_k + \sqrt{\ln N / N_k}$ for L and R, where the root's "
+        "$N$ is the number of iterations so far. Then do the same one level down.",
+    ],
+    drill=grid_drill,
+)
+
+SELECT = Entry(
+    mistakes=[
+        Mistake(
+            "root-count",
+            replace("node.N, C", "root.N, C"),
+            "You give `ucb` the root's N at every level. Use the N of the child's own parent.",
+        ),
+        Mistake(
+            "own-count",
+            replace("node.N, C", "child.N, C"),
+            "You give `ucb` the child's count twice. Its N is the count of the parent.",
+        ),
+        Mistake(
+            "tie-to-the-right",
+            replace("score > highest", "score >= highest"),
+            "On a tie you take the last child. Take the first.",
+        ),
+        Mistake(
+            "best-starts-at-zero",
+            replace("-math.inf", "0"),
+            "You miss the best child when all scores are negative. Start from `-math.inf`.",
+        ),
+        Mistake(
+            "one-level",
+            replace("while (node", "if (node"),
+            "You go down only one level. Keep going until the node has no children.",
+        ),
+        Mistake(
+            "root-left-out",
+            replace("return path", "return path[1:]"),
+            "Your path leaves out the root, so its count would never grow.",
+        ),
+        Mistake(
+            "leaf-only",
+            replace("return path", "return path[-1]"),
+            "You return the leaf alone. Return the list of nodes from the root down to it.",
+        ),
+        Mistake(
+            "expands-at-horizon",
+            replace("steps > 0", "True"),
+            "`expand` adds children at the horizon. Add none when `steps` is 0.",
+        ),
+        Mistake(
+            "one-child",
+            replace("world.moves(leaf.state)", "world.moves(leaf.state)[:1]"),
+            "`expand` adds one child. In this lesson it adds one for every legal move.",
+        ),
+        Mistake(
+            "reward-not-kept",
+            replace("Node(state, move, reward)", "Node(state, move)"),
+            "The new children lack their rewards. Make them with `Node(state, move, reward)`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def select(root, C):
+                if not root.children:
+                    return [root]
+                best = max(root.children, key=lambda k: ucb(k.U, k.N, root.N, C))
+                return [root, *select(best, C)]
+
+            def expand(world, leaf, steps):
+                outcomes = {m: world.step(leaf.state, m) for m in world.moves(leaf.state) if steps}
+                leaf.children = [Node(s, reward=r, move=m) for m, (s, r) in outcomes.items()]
+                return leaf
+        """)
+    ],
+    hints=[
+        "`select` is a loop that runs while the last node of the path has children.",
+        "Score a child with `ucb(child.U, child.N, parent.N, C)`. Python's `max` with a `key` "
+        "returns the first of equal items.",
+        "Start from `[root]` and append the best child each time. In `expand`, step from "
+        "`leaf.state` with each legal move, and append a `Node` of the result.",
+    ],
+)
+
+DRAW = "moves[int(rng.random() * len(moves))]"
+
+ROLLOUT = Entry(
+    mistakes=[
+        Mistake(
+            "past-the-horizon",
+            replace("range(steps)", "range(10**6)"),
+            "Your rollout runs on past the horizon. Stop after `steps` moves.",
+        ),
+        Mistake(
+            "one-step-too-many",
+            replace("range(steps)", "range(steps + 1)"),
+            "Your rollout makes one move too many. With `steps` = 0 it should make none.",
+        ),
+        Mistake(
+            "last-reward-only",
+            replace("total += reward", "total = reward"),
+            "You return the last reward alone. Add them all up.",
+        ),
+        Mistake(
+            "state-not-advanced",
+            replace("state, reward =", "_, reward ="),
+            "Every move starts from the first state. Carry on from the state that `step` returns.",
+        ),
+        Mistake(
+            "no-ending",
+            replace("        if not moves:\n            break\n", "", DRAW, "rng.choice(moves)"),
+            "You pick a move when none is legal. Stop when `world.moves` is empty.",
+        ),
+        Mistake(
+            "not-random",
+            replace(DRAW, "moves[0]"),
+            "Every rollout takes the same route. Draw each move with `rng`: do not take the first "
+            "or the best, and do not seed a generator inside the function.",
+        ),
+        Mistake(
+            "never-the-last-move",
+            replace("* len(moves)", "* (len(moves) - 1)"),
+            "Your random index never reaches the last move. `rng.choice(moves)` reaches them all.",
+        ),
+        Mistake(
+            "not-uniform",
+            replace("int(rng.random() * len(moves))", "round(rng.random() * (len(moves) - 1))"),
+            "Some routes come up too often. Draw afresh at each step, with equal chances.",
+        ),
+    ],
+    alternatives=[
+        replace(DRAW, "rng.choice(moves)"),
+        rewrite("""
+            import numpy as np
+
+            def rollout(world, state, steps, rng):
+                if steps == 0 or len(world.moves(state)) == 0:
+                    return 0
+                state, reward = world.step(state, np.random.choice(world.moves(state)))
+                return reward + rollout(world, state, steps - 1, rng)
+        """),
+        rewrite("""
+            def rollout(world, state, steps, rng):
+                rewards = []
+                while len(rewards) < steps and (moves := world.moves(state)):
+                    outcomes = [world.step(state, move) for move in moves]
+                    rng.shuffle(outcomes)
+                    state, reward = outcomes.pop()
+                    rewards.append(reward)
+                return sum(rewards)
+        """),
+    ],
+    hints=[
+        "A rollout has two reasons to stop: no steps left, and no legal move.",
+        "One move is `state, reward = world.step(state, rng.choice(moves))`.",
+        "Loop `steps` times. Get the moves, `break` if there are none, step, and add to a total.",
+    ],
+)
+
+BACKPROPAGATE = Entry(
+    mistakes=[
+        Mistake(
+            "root-not-updated",
+            replace("for node in path:", "for node in path[1:]:"),
+            "The root is not updated. Its N goes into the bonus of each of its children.",
+        ),
+        Mistake(
+            "leaf-only",
+            replace("for node in path:", "for node in path[-1:]:"),
+            "Only the leaf is updated. The return counts for every node above it too.",
+        ),
+        Mistake(
+            "rewards-above-leaf-dropped",
+            replace("sum(node.reward for node in path) + tail", "tail"),
+            "You add only the rollout's part. The rewards along the path belong to the return too.",
+        ),
+        Mistake(
+            "leaf-reward-only",
+            replace("sum(node.reward for node in path)", "path[-1].reward"),
+            "You count the leaf's reward but not those above it. Sum over the whole path.",
+        ),
+        Mistake(
+            "return-from-each-node",
+            rewrite("""
+                def backpropagate(path, tail):
+                    for node in reversed(path):
+                        tail += node.reward
+                        node.N += 1
+                        node.U += tail
+            """),
+            "Each node gets only the rewards from itself down, as in some books. Here every "
+            "node gets the same return, counted from the root.",
+        ),
+        Mistake(
+            "total-overwritten",
+            replace("node.U += G", "node.U = G"),
+            "You overwrite U. It is the total of all the returns so far, so add to it.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def backpropagate(path, tail):
+                whole = math.fsum([tail] + [node.reward for node in path[1:]])
+                while path:
+                    node = path.pop()
+                    node.N, node.U = node.N + 1, node.U + whole
+        """)
+    ],
+    hints=[
+        "Work out one number first. Every node on the path gets that same number.",
+        r"$G = \text{tail} + \sum \text{reward}$. Then add 1 to $N$ and $G$ to $U$.",
+        "Sum `node.reward` over the path and add `tail`. Then loop over the path again to update.",
+    ],
+)
+
+STEPS, MOST_VISITED = "horizon - (len(path) - 1)", "key=lambda child: child.N"
+
+MCTS = Entry(
+    mistakes=[
+        Mistake(
+            "rollout-past-horizon",
+            replace("leaf.state, steps, rng", "leaf.state, horizon, rng"),
+            "Your rollout gets the whole horizon. The moves down to the leaf have used some of it.",
+        ),
+        Mistake(
+            "horizon-from-leaf",
+            replace(STEPS, "horizon"),
+            "You count the horizon from the leaf. Subtract the leaf's depth from it.",
+        ),
+        Mistake(
+            "depth-off-by-one",
+            replace(STEPS, "max(horizon - len(path), 0)"),
+            "You stop a move short. The path includes the root, so the depth is `len(path) - 1`.",
+        ),
+        Mistake(
+            "rollout-from-root",
+            replace("world, leaf.state", "world, state"),
+            "Your rollout starts from the root's state. Start it from the leaf's.",
+        ),
+        Mistake(
+            "rollout-from-child",
+            replace(
+                "        backup(",
+                "        if leaf.children:\n"
+                "            path.append(leaf := leaf.children[0])\n"
+                "            steps -= 1\n"
+                "        backup(",
+            ),
+            "You step into a new child before the rollout, as some books do. Here the rollout "
+            "starts from the selected leaf, and its new children stay unvisited.",
+        ),
+        Mistake(
+            "backup-ignored",
+            replace("backup(path", "backpropagate(path"),
+            "You never call `backup`. Use it in place of `backpropagate`: games will need another.",
+        ),
+        Mistake(
+            "final-move-by-ucb",
+            replace(MOST_VISITED, "key=lambda child: ucb(child.U, child.N, root.N, 1.4)"),
+            "`best_move` takes the highest UCB, which favours the least known move. Go by visits.",
+        ),
+        Mistake(
+            "final-move-by-mean",
+            replace(MOST_VISITED, "key=lambda child: child.U / child.N"),
+            "`best_move` takes the best mean, which may rest on lucky rollouts. Go by visits.",
+        ),
+        Mistake(
+            "node-for-move",
+            replace("child.N).move", "child.N)"),
+            "`best_move` returns the child. Return that child's `move`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            import numpy as np
+
+            def mcts(world, state, horizon, budget, C, rng, backup):
+                root = Node(state)
+                while root.N < budget:
+                    *above, leaf = select(root, C)
+                    tail = rollout(world, leaf.state, horizon - len(above), rng)
+                    backup(above + [leaf], tail)
+                    expand(world, leaf, horizon - len(above))
+                return root
+
+            def best_move(root):
+                return root.children[np.argmax([child.N for child in root.children])].move
+        """)
+    ],
+    hints=[
+        "Make the root once, before the loop. Each pass is then one call for each phase.",
+        "The leaf is `path[-1]`, at depth `len(path) - 1`. Its `steps` are the horizon less that.",
+        "`select`; `expand` the leaf; `rollout` from `leaf.state`; `backup(path, tail)`. "
+        "For `best_move`, take `max` over the children by `N`.",
+    ],
+)
+
+SIGN = "-game.player(node.state) * G"
+
+MCTS_GAME = Entry(
+    mistakes=[
+        Mistake(
+            "no-sign-change",
+            replace(SIGN, "G"),
+            "Every node counts the return for player +1, so player −1 would help them to win. "
+            "The sign changes from each level to the next.",
+        ),
+        Mistake(
+            "sign-of-player-to-move",
+            replace(SIGN, "game.player(node.state) * G"),
+            "Your signs are the wrong way round. `game.player(node.state)` is about to move, "
+            "and U is for the other player, who has just moved.",
+        ),
+        Mistake(
+            "sign-of-root-player",
+            replace(SIGN, "game.player(path[0].state) * G"),
+            "Every node counts the return for the player at the root. The opponent's moves "
+            "must count it for the opponent.",
+        ),
+        Mistake(
+            "sign-from-depth",
+            replace(SIGN, "G if path.index(node) % 2 else -G"),
+            "You assume that player +1 is to move at the root. Ask `game.player`.",
+        ),
+        Mistake(
+            "winning-move-dropped",
+            replace("sum(node.reward for node in path) + tail", "tail"),
+            "You count only the rollout. A win inside the tree is a reward on the path.",
+        ),
+        Mistake(
+            "one-player-backup",
+            replace("partial(backpropagate_game, game)", "backpropagate"),
+            "`mcts_game` still backs up as for one player. Pass it `backpropagate_game`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def backpropagate_game(game, path, tail):
+                path[0].N += 1
+                for parent, child in zip(path, path[1:]):
+                    child.N += 1
+                    child.U += game.player(parent.state) * (tail + sum(n.reward for n in path))
+
+            def mcts_game(game, state, budget, C, rng):
+                backup = lambda path, tail: backpropagate_game(game, path, tail)
+                return mcts(game, state, game.longest, budget, C, rng, backup)
+        """)
+    ],
+    hints=[
+        "Who chose the move into a node? Not the player whose turn it is there.",
+        "With the return $G$ as before, add $G$ if player $+1$ moved into the node, else $-G$.",
+        "The mover is `-game.player(node.state)`. `mcts_game` is one call of `mcts`, with "
+        "`partial(backpropagate_game, game)` as its `backup`.",
+    ],
+)
+
+EXERCISES = {
+    "two_moves": TWO_MOVES,
+    "ucb": UCB,
+    "grid_search": GRID_SEARCH,
+    "select": SELECT,
+    "rollout": ROLLOUT,
+    "backpropagate": BACKPROPAGATE,
+    "mcts": MCTS,
+    "mcts_game": MCTS_GAME,
+}
+
+DATA = {
+    "phases": lambda: watch(mcts, backpropagate, forks(FEW_PRIZES), 3, 8, C=0.5, seed=1),
+    "flat": running_means,
+    "endgames": baselines,
+}
