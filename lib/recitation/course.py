@@ -1,6 +1,5 @@
 """A course folder: nbgrader's layout, plus the mistake catalogues and the course secret."""
 
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -86,12 +85,6 @@ class Course:
         return (
             self.secret_file.read_text("utf-8-sig").strip() if self.secret_file.exists() else None
         )
-
-    def make_secret(self) -> str:
-        secret = secrets.token_hex(16)
-        files.write(self.secret_file, secret + "\n")
-        self.secret_file.chmod(0o600)
-        return secret
 
     def private_paths(self) -> list[Path]:
         """What no student's code may read, even where a part of the course is a link."""

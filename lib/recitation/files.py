@@ -25,12 +25,12 @@ def visible_files(folder: Path) -> dict[str, Path]:
     """The regular files below a folder, by relative name. Links and clutter are passed over."""
     found = {}
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _clutter(name)]
-        for path in (Path(parent, name) for name in names if not _clutter(name)):
+        folders[:] = [name for name in folders if not is_clutter(name)]
+        for path in (Path(parent, name) for name in names if not is_clutter(name)):
             if path.is_file() and not path.is_symlink():
                 found[path.relative_to(folder).as_posix()] = path
     return dict(sorted(found.items()))
 
 
-def _clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in ("__pycache__", "__MACOSX")

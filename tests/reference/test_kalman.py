@@ -11,6 +11,7 @@ from recitation.grading.hidden.kalman import model
 from recitation.kit.kalman import worlds
 from recitation.reference.kalman import kalman_filter, predict, smooth, update
 from recitation.reference.populations import initial_sizes
+from recitation.reference.tracking import filter_tracks
 
 ORDER = ("x", "Q", "ys", "A", "W", "H", "R")
 ONE = np.eye(1)
@@ -99,3 +100,22 @@ def test_bad_input_is_named(change, message):
     world = model(np.random.default_rng(0), 2, 1, 5) | change
     with pytest.raises(ValueError, match=message):
         kalman_filter(*(world[name] for name in ORDER))
+
+
+@given(
+    st.integers(0, 10**6),
+    st.integers(1, 4),
+    st.integers(1, 3),
+    st.sampled_from([0, 0.004, 0.3]),
+    st.sampled_from([1, 33, 400]),
+)
+def test_many_long_tracks_equal_the_plain_filter(seed, n, m, missing, steps):
+    rng = np.random.default_rng(seed)
+    world = model(rng, n, m, 1)
+    tracks = rng.normal(size=(3, steps, m))
+    tracks[rng.random(tracks.shape) < missing] = np.nan
+    xs, Qs = filter_tracks(*((world | {"ys": tracks})[name] for name in ORDER))
+    for b, ys in enumerate(tracks):
+        means, covariances = kalman_filter(*((world | {"ys": ys})[name] for name in ORDER))
+        assert_allclose(xs[b], means, atol=1e-9)
+        assert_allclose(Qs[b], covariances, atol=1e-9)

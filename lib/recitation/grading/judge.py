@@ -149,10 +149,10 @@ class Judge:
         if shown.unwritten:
             return Verdict(0.0, shown.message.removeprefix("… "), unwritten=True)
         points = hidden.points if hidden else 0.0
-        parts = attempt.message if attempt.credit else ""
+        parts = "" if attempt.credit is None else attempt.message
         if known := self.keys[exercise.name].diagnose(attempt, whole=bool(hidden)):
             return Verdict(points, f"{known.diagnosis} {parts}".strip(), known.id)
-        if hidden and not hidden.credit:
+        if hidden and hidden.credit is None:
             return Verdict(points, FAILS_HIDDEN)
         note = parts or "It fails the visible check; the output below shows how."
         return Verdict(points, note, unexplained=show(attempt.symptom or attempt.message))

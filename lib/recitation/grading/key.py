@@ -21,9 +21,7 @@ from recitation.kit.recorded import Known, Recording, recognise
 
 def solution(exercise: Exercise) -> str:
     """The exercise's last answer cell, solved, without nbgrader's markers."""
-    lines = exercise.answers[-1].text.split("\n")
-    markers = (f"BEGIN {regions.SOLUTION}", f"END {regions.SOLUTION}")
-    return "\n".join(line for line in lines if not any(marker in line for marker in markers))
+    return regions.unmarked(exercise.answers[-1].text)
 
 
 def edited(exercise: Exercise, edit: Edit) -> str:
@@ -76,7 +74,7 @@ class Key:
         """The catalogued mistake that fails as this attempt did."""
         if not attempt.symptom:
             return None
-        if not attempt.credit:
+        if attempt.credit is None:
             return recognise(
                 attempt.symptom, self.hidden_mistakes if whole else self.shown_mistakes
             )

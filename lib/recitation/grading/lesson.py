@@ -105,6 +105,7 @@ class Lesson:
     name: str
     notebooks: tuple[Notebook, ...]
     data: dict[str, Path]  # the other files in its folder
+    folder: Path
     catalogue: Path
 
     @property
@@ -117,10 +118,13 @@ class Lesson:
 
 
 def load(course: Course, name: str) -> Lesson:
-    found = files.visible_files(course.root / "source" / name)
+    folder = course.root / "source" / name
+    found = files.visible_files(folder)
     paths = [path for file, path in found.items() if file.endswith(".ipynb") and "/" not in file]
     data = {file: path for file, path in found.items() if not file.endswith(".ipynb")}
-    return Lesson(name, tuple(map(read, paths)), data, course.root / "mistakes" / f"{name}.py")
+    return Lesson(
+        name, tuple(map(read, paths)), data, folder, course.root / "mistakes" / f"{name}.py"
+    )
 
 
 def read(path: Path) -> Notebook:

@@ -1,6 +1,7 @@
 """Reads a handed-in notebook, however it was saved. It takes the cells' text and little else."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,3 +78,9 @@ def _list(value: Any) -> list[Any]:
 def _text(value: Any) -> str:
     text = "".join(line for line in _list(value) if isinstance(line, str))
     return text.encode(errors="replace").decode()  # JSON can spell half a character
+
+
+def copy_number(name: str) -> int:
+    """2 for `notes (2).ipynb` and `notes-2.ipynb`, as browsers and Canvas name later copies."""
+    found = re.search(r"(?:\((\d{1,4})\)|-(?:Copy)?(\d{1,4}))\.\w+$", name)
+    return int(found[1] or found[2]) if found else 0

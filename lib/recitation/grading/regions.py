@@ -37,3 +37,9 @@ def released(text: str, *, is_code: bool, is_answer: bool) -> str:
     for region, replacement in ((SOLUTION, stub), (HIDDEN, ""), (SCHEME, "")):
         text, _ = split(text, region, replacement)
     return text
+
+
+def unmarked(text: str) -> str:
+    """The whole text, less the lines that mark its regions."""
+    marker = re.compile(f"(BEGIN|END) ({SOLUTION}|{HIDDEN}|{SCHEME})")
+    return "\n".join(line for line in text.split("\n") if not marker.search(line))

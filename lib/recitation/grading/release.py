@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,13 @@ def release(course: Course, name: str, folder: Path | None = None) -> Path:
 
 
 def released(notebook: Notebook) -> dict[str, Any]:
-    return lesson.document([released_cell(cell) for cell in notebook.cells], notebook.metadata)
+    return filled_in(notebook, {})
+
+
+def filled_in(notebook: Notebook, answers: Mapping[Cell, str]) -> dict[str, Any]:
+    """The released notebook, with these texts in place of its own."""
+    cells = [released_cell(c) | {"source": answers.get(c, c.released)} for c in notebook.cells]
+    return lesson.document(cells, notebook.metadata)
 
 
 def released_cell(cell: Cell) -> dict[str, Any]:

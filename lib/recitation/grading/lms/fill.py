@@ -1,0 +1,93 @@
+"""Writes scores into the sheet that the TA downloaded, and changes nothing else in it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from recitation.errors import Refusal
+from recitation.grading.lms import roster
+from recitation.grading.lms.directory import Directory
+from recitation.grading.lms.sheet import Sheet, amount, folded
+from recitation.grading.standing import number
+
+CANVAS_ASSIGNMENT = re.compile(r"(.*)\(\d+\)")
+
+
+class Filled(NamedTuple):
+    column: str
+    maximum: float | None
+    only_in_sheet: list[str]
+    only_in_gradebook: list[str]
+    excused: list[str]
+
+
+def fill(
+    sheet: Sheet, directory: Directory, scores: Mapping[str, float], most: float, title: str | None
+) -> Filled:
+    """Fill in the scores, which are out of `most`, scaled to the sheet's own maximum."""
+    people = roster.people(sheet)
+    column = _column(sheet, directory.lesson, title)
+    maximum = _maximum(sheet, column)
+    ids = directory.find(list(people.values()))
+    if twice := [id for id, count in Counter(ids).items() if id and count > 1]:
+        raise Refusal(f"{sheet.name} has more than one row for {twice[0]}.")
+    point = "," if _has_decimal_commas(sheet) else "."
+    filled = Filled(sheet.header[column], maximum, [], sorted(set(scores) - set(ids)), [])
+    for (row, person), id in zip(people.items(), ids, strict=True):
+        if row[column].upper() == "EX":
+            filled.excused.append(id or person.name)
+        elif id is None:
+            filled.only_in_sheet.append(
+                f"{person.name or person.email or person.login} (line {row.line})"
+            )
+        elif id in scores:
+            scaled = scores[id] * maximum / most if maximum and most else scores[id]
+            sheet.set(row, column, number(scaled).replace(".", point))
+    return filled
+
+
+def _column(sheet: Sheet, lesson: str, title: str | None) -> int:
+    assignments = {
+        n: folded(m[1]) for n, t in enumerate(sheet.header) if (m := CANVAS_ASSIGNMENT.fullmatch(t))
+    }
+    if title:
+        found = [
+            n
+            for n, t in enumerate(sheet.header)
+            if folded(title) in (folded(t), assignments.get(n))
+        ]
+    elif roster.identifier_column(sheet) is not None and (maximum := roster.maximum_column(sheet)):
+        found = [sheet.column("Grade") or maximum - 1]
+    else:
+        titles = assignments or dict(enumerate(map(folded, sheet.header)))
+        topic = folded(re.sub(r"^\d+-", "", lesson))
+        found = [n for n, t in titles.items() if folded(lesson) in t] or [
+            n for n, t in titles.items() if topic in t
+        ]
+    if len(found) != 1:
+        which = f"titled {title!r}" if title else f"that is clearly for {lesson}"
+        raise Refusal(
+            f"{sheet.name} has no single column {which}. Name one with --column. "
+            f"It has: {', '.join(sheet.header)}."
+        )
+    return found[0]
+
+
+def _maximum(sheet: Sheet, column: int) -> float | None:
+    if roster.is_canvas(sheet):
+        above = [row[column] for row in sheet.rows if not row[sheet.column("ID")]]
+        return next(filter(None, map(amount, above)), None)
+    if roster.identifier_column(sheet) is not None and sheet.rows:
+        return amount(sheet.rows[0][roster.maximum_column(sheet)])
+    return None
+
+
+def _has_decimal_commas(sheet: Sheet) -> bool:
+    marks = Counter(
+        m[1]
+        for row in sheet.rows
+        for cell in row.cells
+        if (m := re.fullmatch(r"\d+([.,])\d{1,2}", cell.strip()))
+    )
+    return marks[","] > marks["."] if marks else sheet.separator == ";"

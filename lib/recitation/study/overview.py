@@ -1,0 +1,113 @@
+"""What the start-here notebook and the gallery show. It is all read off the lessons themselves."""
+
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from IPython.display import Markdown, display
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from recitation.course import Course
+from recitation.grading import checks
+from recitation.grading.key import solved_names
+from recitation.grading.lesson import Notebook
+from recitation.kit.explorer import explorer
+from recitation.kit.style import GREY, SKY, YELLOW
+from recitation.study import folder, progress
+from recitation.study.notebooks import summary_of, title_of
+
+STATES = {"not started": "white", "started": YELLOW, "finished": SKY}
+
+
+def show(lesson: str, picture: str) -> None:
+    """One of a lesson's explorers, on the reference solutions."""
+    notebook = folder.source_of(folder.around_here(), lesson)
+    cell = next((cell for cell in notebook.cells if cell.id == picture), None)
+    if cell:
+        checks.execute(cell.text, _reference(notebook))
+    else:
+        print(f"{lesson} no longer has the picture {picture}.")
+
+
+@cache
+def _reference(notebook: Notebook) -> dict[str, Any]:
+    return solved_names(notebook)
+
+
+def _lessons(root: Path) -> dict[Notebook, list[bool]]:
+    """Each lesson, and whether each of its exercises is solved."""
+    solved = progress.load(root)
+    notebooks = [folder.source_of(root, name) for name in Course(root / folder.SOURCES).lessons()]
+    return {n: [e.name in solved.get(n.name, []) for e in n.exercises] for n in notebooks}
+
+
+def your_progress() -> None:
+    lessons = _lessons(folder.around_here())
+    done, total = sum(map(sum, lessons.values())), sum(map(len, lessons.values()))
+    rows = [
+        f"**You have solved {done} of {total} exercises.**\n",
+        "| Lesson | Solved | Exercises |",
+        "|:--|:--|:--|",
+    ]
+    for notebook, solved in lessons.items():
+        link = f"[{title_of(notebook)}]({notebook.name}/{notebook.name}.ipynb)"
+        each = [
+            f"{'✓' if ok else '○'}&nbsp;{e.name}"
+            for e, ok in zip(notebook.exercises, solved, strict=True)
+        ]
+        count = f"{sum(solved)}&nbsp;of&nbsp;{len(solved)}"
+        rows.append(f"| **{link}**<br>{summary_of(notebook)} | {count} | {' &ensp; '.join(each)} |")
+    display(Markdown("\n".join(rows)))
+
+
+@explorer(size=(9.5, 4.6))
+def lesson_map(figure: Figure) -> None:
+    """Each lesson stands to the right of those that it builds on."""
+    lessons = _lessons(folder.around_here())
+    needs = {n.name: n.metadata["recitation"].get("needs", []) for n in lessons}
+    places = _places(needs)
+    axes = figure.subplots()
+    axes.set_axis_off()
+    boxes = {}
+    for notebook, solved in lessons.items():
+        state = "finished" if all(solved) else "started" if any(solved) else "not started"
+        look = {"boxstyle": "round,pad=0.5", "facecolor": STATES[state], "edgecolor": GREY}
+        boxes[notebook.name] = axes.text(
+            *places[notebook.name], notebook.name, ha="center", va="center", bbox=look
+        )
+    for name, earlier in needs.items():
+        for need in filter(places.get, earlier):
+            bend = 0.12 * (places[name][0] - places[need][0] > 1)  # around the column between
+            arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
+            axes.annotate(
+                "",
+                (0, 0.5),
+                (1, 0.5),
+                xycoords=boxes[name],
+                textcoords=boxes[need],
+                arrowprops=arrow | {"shrinkA": 9, "shrinkB": 9},
+                zorder=0,
+            )
+    axes.set(xlim=(-0.4, max(x for x, _ in places.values()) + 0.4), ylim=(1, 0))
+    keys = [
+        Patch(facecolor=colour, edgecolor=GREY, label=state) for state, colour in STATES.items()
+    ]
+    figure.legend(handles=keys, loc="outside lower center", ncols=3)
+
+
+def _places(needs: dict[str, list[str]]) -> dict[str, tuple[int, float]]:
+    """Columns by depth. In a column, lessons keep the order of those that they build on."""
+    depth, columns = dict[str, int](), defaultdict(list)
+    for name, earlier in needs.items():
+        depth[name] = 1 + max((depth[need] for need in earlier if need in depth), default=-1)
+        columns[depth[name]].append(name)
+    places: dict[str, tuple[int, float]] = {}
+    for x, names in sorted(columns.items()):
+        heights = {
+            n: [places[need][1] for need in needs[n] if need in places] or [0.0] for n in names
+        }
+        for row, name in enumerate(sorted(names, key=lambda n: sum(heights[n]) / len(heights[n]))):
+            places[name] = x, (row + 0.5) / len(names)
+    return places

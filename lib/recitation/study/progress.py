@@ -1,0 +1,44 @@
+"""Which exercises are solved. It is one small file in the study folder, and holds no paths."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from recitation import files
+from recitation.errors import Refusal
+
+FORMAT = 1
+Solved = dict[str, list[str]]  # the exercises of each lesson
+
+
+def load(root: Path) -> Solved:
+    """A damaged file is set aside with a message. The notebooks, which hold the work, are safe."""
+    path = root / "progress.json"
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise Refusal(f"{path} was written by a newer recitation. Upgrade to go on with it.")
+        return {lesson: [name + "" for name in names] for lesson, names in stored["solved"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        aside = next(p for n in count(1) if not (p := root / f"progress-damaged-{n}.json").exists())
+        path.rename(aside)
+        print(
+            f"{path.name} was damaged, so it is now {aside.name} and the count starts afresh. "
+            "Your notebooks are untouched: run their checks again to count what you have solved."
+        )
+        return {}
+
+
+def record(root: Path, lesson: str, exercise: str, is_solved: bool) -> Solved:
+    with FileLock(root / ".progress.lock"):  # each open lesson is a process of its own
+        solved = load(root)
+        others = set(solved.get(lesson, [])) - {exercise}
+        solved[lesson] = sorted(others | {exercise} if is_solved else others)
+        files.write(
+            root / "progress.json", json.dumps({"format": FORMAT, "solved": solved}, indent=1)
+        )
+    return solved

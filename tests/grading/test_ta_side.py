@@ -1,0 +1,217 @@
+"""What happens to a course over a term: kills, regrades, resubmissions and fixes."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from nbgrader.api import Gradebook, get_alembic_version
+
+from classroom import (
+    FULL,
+    LESSON,
+    SOLUTION,
+    add,
+    autograded,
+    blank,
+    by_student,
+    cell,
+    editing,
+    feedback,
+    hand_in,
+    mark_by_hand,
+    new_course,
+    points,
+    query,
+    run,
+    solved,
+    source_path,
+)
+from recitation.errors import Refusal
+from recitation.grading import batch
+from recitation.grading.demo import hand_in as make_up_class
+
+TOTALS = """select student_id, sum(auto_score) from grade
+    join submitted_notebook n on n.id = grade.notebook_id
+    join submitted_assignment a on a.id = n.assignment_id group by 1 order by 1"""
+
+
+@pytest.fixture
+def course(tmp_path):
+    return new_course(tmp_path / "course")
+
+
+@pytest.fixture
+def marked(course):
+    hand_in(course, "right", solved())
+    hand_in(course, "slip", solved(predict=SOLUTION["predict"].replace("A.T", "A")))
+    batch.grade(course, LESSON)
+    mark_by_hand(course, "right", 1.5, "Say why.")
+    return course
+
+
+def essay(standing):
+    (mark,) = [mark for mark in standing.marks if mark.cell == "trajectory"]
+    return mark.points, standing.comments.get((LESSON, "trajectory"))
+
+
+def test_results_are_in_nbgraders_own_gradebook(marked, monkeypatch):
+    with Gradebook(f"sqlite:///{marked.gradebook}") as gradebook:
+        right, slip = (gradebook.find_submission(LESSON, s) for s in ("right", "slip"))
+        assert (right.score, right.max_score, right.needs_manual_grade) == (17.5, 18, False)
+        assert (slip.score, slip.needs_manual_grade) == (14, True)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    assert query(marked, "select * from alembic_version") == [(get_alembic_version(),)]
+
+
+def test_unchanged_work_is_skipped_and_marks_reach_the_feedback(marked):
+    assert batch.grade(marked, LESSON).skipped == 2
+    page = feedback(marked, "right")
+    assert "<b>17.5</b> / 18" in page
+    assert "Say why." in page
+    assert "<math" in page
+    assert "<script" not in page
+    assert "https://" not in page
+    assert "1 point: no" in (marked.root / "reports" / f"{LESSON}-marking.html").read_text()
+
+
+def test_a_fixed_and_an_added_check_regrade_everyone_and_keep_manual_marks(marked):
+    with editing(source_path(marked)) as source:
+        extra = add(source, "assert predict(np.ones(2), np.eye(2), np.tri(2), 0)[1][0, 1] == 1")[
+            "cells"
+        ][-1]
+        extra["metadata"]["nbgrader"] = cell(source, "predict")["metadata"]["nbgrader"] | {
+            "grade_id": "extra",
+            "points": 1,
+        }
+    assert run(marked.root, "release").returncode == 0
+    done = run(marked.root, "grade")
+    assert "right: 17.5 → 18.5" in done.stdout
+    outcome = batch.grade(marked, LESSON)
+    assert essay(by_student(outcome)["right"]) == (1.5, "Say why.")
+    assert points(by_student(outcome)["right"]) == FULL | {"extra": 1}
+
+
+def test_a_mark_survives_its_question_being_removed_and_put_back(marked):
+    original = source_path(marked).read_bytes()
+    with editing(source_path(marked)) as source:
+        source["cells"].remove(cell(source, "trajectory"))
+    assert by_student(batch.grade(marked, LESSON))["right"].most() == 16
+    source_path(marked).write_bytes(original)
+    assert essay(by_student(batch.grade(marked, LESSON))["right"]) == (1.5, "Say why.")
+
+
+def test_resubmissions(marked):
+    def resubmit(content):
+        hand_in(marked, "right", content)
+        outcome = batch.grade(marked, LESSON)
+        assert outcome.skipped == 1
+        return by_student(outcome)["right"]
+
+    assert resubmit(b"{").status == "could not grade"
+    assert query(marked, "select max(manual_score) from grade") == [(1.5,)]
+    changed = resubmit(solved(essay="Yes."))
+    assert essay(changed) == (None, None)
+    assert "changed after it was marked" in changed.incidents[0]
+    assert resubmit(blank()).score() == 0
+    assert essay(resubmit(solved(smooth="pass"))) == (1.5, "Say why.")
+
+
+def test_a_missing_or_different_secret_stops_grading(marked):
+    marked.secret_file.write_text("another")
+    with pytest.raises(Refusal, match=r"course-secret\.txt is not the one"):
+        batch.grade(marked, LESSON)
+    marked.secret_file.unlink()
+    with pytest.raises(Refusal, match=r"course-secret\.txt is missing"):
+        batch.grade(marked, LESSON)
+    assert not marked.secret_file.exists()
+
+
+def test_a_source_that_fails_its_own_checks_grades_no_one(course):
+    hand_in(course, "right", solved())
+    with editing(source_path(course)) as source:
+        cell(source, "update")["source"] += "\nassert False"
+    with pytest.raises(Refusal, match="update"):
+        batch.grade(course, LESSON)
+    assert query(course, "select * from grade") == []
+
+
+def test_a_second_run_says_so(course):
+    hand_in(course, "right", solved())
+    with course.locked():
+        done = run(course.root, "grade")
+    assert (done.returncode, done.stderr) == (
+        1,
+        "Another recitation command is at work in this course. Wait for it to end.\n",
+    )
+
+
+def test_killed_halfway_it_resumes_and_leaves_nothing_running(course):
+    make_up_class(course, LESSON, 24)
+    hand_in(course, "made-up-05-loops", solved(initial_sizes="while True: pass"))
+    grading = psutil.Popen(
+        [sys.executable, "-m", "recitation", "grade"], cwd=course.root, stdout=subprocess.DEVNULL
+    )
+    while len(list(course.root.glob("autograded/*/*/*.ipynb"))) < 8:
+        assert grading.poll() is None
+        time.sleep(0.01)
+    family = grading.children(recursive=True)
+    grading.send_signal(signal.SIGKILL)
+    grading.wait()
+    _, alive = psutil.wait_procs(family, timeout=10)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert [p for p in alive if p.status() != "zombie"] == []
+    assert 0 < batch.grade(course, LESSON).skipped < 25
+    resumed = query(course, TOTALS)
+    assert batch.grade(course, LESSON, force=True).skipped == 0
+    assert query(course, TOTALS) == resumed
+    assert len(resumed) == len(list(course.root.glob("feedback/*/*/*.html"))) == 25
+
+
+def test_the_death_of_a_judge_costs_no_one_else(course):
+    """Unconfined code can kill the judge, which is the parent of its parent."""
+    killer = "import psutil; psutil.Process().parent().parent().kill()"
+    for student, notebook in {"a": solved(), "b": solved(predict=killer), "c": solved()}.items():
+        hand_in(course, student, notebook)
+    graded = by_student(batch.grade(course, LESSON, confined=False))
+    assert [graded[student].score() for student in "ac"] == [16, 16]
+    assert "died" in graded["b"].cause
+
+
+def test_without_fork_grading_stops_unless_told_and_then_scores_alike(course, tmp_path):
+    hand_in(course, "slip", solved(smooth="def smooth(*_):\n    import os; os._exit(1)"))
+    (tmp_path / "sitecustomize.py").write_text("import os\ndel os.fork")
+    no_fork = {"PYTHONPATH": str(tmp_path)}
+    refused = run(course.root, "grade", env=no_fork)
+    assert refused.returncode == 1
+    assert "confinement needs Linux. With --unconfined" in refused.stderr
+    done = run(course.root, "grade", "--unconfined", env=no_fork)
+    assert done.returncode == 0, done.stderr
+    assert query(course, TOTALS) == [("slip", 13)]
+
+
+def test_nbgraders_commands_go_through_our_grader(marked):
+    hand_in(marked, "right", solved(), name=f"{LESSON} (1).ipynb")
+    (marked.folder("submitted", "right", LESSON) / f"{LESSON}.ipynb").unlink()
+    hand_in(marked, "new", solved(update=SOLUTION["update"].replace("y - H @ x", "y")))
+    for command in (
+        ["generate_assignment", "--force"],
+        ["autograde", "--force"],
+        ["generate_feedback", "--force"],
+    ):
+        done = run(marked.root, *command, LESSON, module="nbgrader")
+        assert done.returncode == 0, done.stderr
+    assert query(marked, TOTALS) == [("new", 13), ("right", 16), ("slip", 14)]
+    assert "Say why." in feedback(marked, "right")
+    released = (marked.root / "release" / LESSON / f"{LESSON}.ipynb").read_text()
+    for text in (feedback(marked, "new"), autograded(marked, "new"), released):
+        assert "hidden.cases" not in text
+    assert run(marked.root, "export", module="nbgrader").returncode == 0
+    rows = (marked.root / "grades.csv").read_text().splitlines()
+    assert rows[1].endswith(",,,,18,written answers unmarked")
+    assert rows[2].endswith("17.5,0,17.5,18,graded")

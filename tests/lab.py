@@ -1,0 +1,157 @@
+"""A real JupyterLab on loopback, and a browser to use it with."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
+
+QUIET = {
+    "ServerApp": {"ip": "127.0.0.1", "allow_root": True, "open_browser": False},
+    "LabApp": {
+        "open_browser": False,
+        "expose_app_in_browser": True,
+        "news_url": None,
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "extension_manager": "readonly",
+    },
+}
+SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},  # so that every cell is in the page
+    "apputils-extension/notification": {"fetchNews": "false"},
+}
+
+
+def chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def browser():
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+
+
+@contextmanager
+def server(folder, command=("jupyterlab",)):
+    """Run `python -m <command>`, which starts JupyterLab. Yields its address and its token."""
+    with tempfile.TemporaryDirectory() as home, (Path(home) / "log").open("w") as log:
+        Path(home, "jupyter_lab_config.json").write_text(json.dumps(QUIET))
+        for name, values in SETTINGS.items():
+            path = Path(home, "lab/user-settings/@jupyterlab", f"{name}.jupyterlab-settings")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(values))
+        environment = os.environ | {"JUPYTER_CONFIG_DIR": home, "JUPYTER_RUNTIME_DIR": home}
+        process = subprocess.Popen(
+            [sys.executable, "-m", *command],
+            cwd=folder,
+            env=environment,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            pattern = r"(http://127\.0\.0\.1:\d+)\S*\?token=(\w+)"
+            while not (found := re.search(pattern, Path(log.name).read_text())):
+                assert process.poll() is None, Path(log.name).read_text()
+                time.sleep(0.1)
+            yield found[1], found[2]
+        finally:
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
+
+
+class Lab:
+    """One browser tab. It can reach the server and nothing else, as if offline."""
+
+    def __init__(self, browser, address, token, size=(1150, 900)):
+        self.address, self.token = address, token
+        self.page = browser.new_page(viewport={"width": size[0], "height": size[1]})
+        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+
+    def visit(self, path):
+        self.page.goto(f"{self.address}{path}{'&' if '?' in path else '?'}token={self.token}")
+
+    def open(self, notebook):
+        self.visit(f"/lab/tree/{notebook}?reset")
+        self.ready(notebook)
+        if self.page.locator("#filebrowser").is_visible():
+            self.command("application:toggle-left-area")
+
+    def ready(self, notebook):
+        self.page.wait_for_function(
+            """path => { const context = window.jupyterapp?.shell.currentWidget?.sessionContext
+                return context?.path === path && context.kernelDisplayStatus === 'idle' }""",
+            arg=notebook,
+            timeout=90_000,
+        )
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments]
+        )
+
+    def cell(self, text):
+        """The code cell of the notebook in front that holds this text."""
+        editors = self.page.locator(".cm-content", has_text=text)
+        return self.page.locator(
+            ".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell", has=editors
+        ).first
+
+    def run(self, cell, code=None):
+        """Run a cell, after typing over it if there is code."""
+        cell.locator(".cm-content").click()
+        if code is not None:
+            self.page.keyboard.press("ControlOrMeta+a")
+            self.page.keyboard.insert_text(code)
+        self.command("notebook:run-cell")
+
+    def explorers(self):
+        return self.page.locator(
+            ".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell",
+            has=self.page.locator("img.widget-image"),
+        ).all()
+
+
+def picture(cell):
+    """The bytes of an explorer's picture, summed: a new address alone would prove nothing."""
+    return cell.locator("img.widget-image").first.evaluate(
+        """async image => new Uint8Array(await (await fetch(image.src)).arrayBuffer())
+            .reduce((sum, byte) => (sum * 31 + byte) % 1000000007, 0)"""
+    )
+
+
+def move(cell, label=None):
+    """Move a control, the first unless named, and wait for a different picture."""
+    image = cell.locator("img.widget-image").first
+    expect(image).to_have_attribute("src", re.compile("blob:"))
+    before, address = picture(cell), image.get_attribute("src")
+    kinds = ".widget-slider, .widget-dropdown, .widget-checkbox, .widget-text, .widget-button"
+    control = cell.locator(kinds, has_text=label).first
+    if control.locator(".noUi-target").count():
+        track, handle = control.locator(".noUi-target"), control.locator(".noUi-handle")
+        low, now, high = (
+            float(handle.get_attribute(f"aria-value{n}")) for n in ("min", "now", "max")
+        )
+        share = 0.15 if now - low > high - now else 0.85
+        track.click(position={"x": share * track.bounding_box()["width"], "y": 2})
+    elif control.locator("select").count():
+        control.locator("select").select_option(index=1)
+    elif control.locator("input[type=text]").count():
+        control.locator("input").fill("the dog can run")
+        control.locator("input").press("Enter")
+    else:
+        control.locator("input").click() if control.locator("input").count() else control.click()
+    expect(image).not_to_have_attribute("src", address)
+    assert picture(cell) != before

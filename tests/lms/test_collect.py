@@ -1,0 +1,181 @@
+import csv
+import io
+import json
+import shutil
+import struct
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classroom import LESSON, new_course, solved
+from recitation.errors import Refusal
+from recitation.grading import times
+from recitation.grading.lms.collect import collect
+from recitation.grading.lms.sheet import Sheet
+
+NAME = f"{LESSON}.ipynb"
+
+
+@pytest.fixture
+def course(tmp_path):
+    course = new_course(tmp_path / "course")
+    shutil.copytree(course.root / "source" / LESSON, course.root / "source" / "02-next")
+    return course
+
+
+def zipped(contents):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def collected(course, contents, lesson=LESSON, roster=None):
+    (path := course.root / "in.zip").write_bytes(zipped(contents))
+    if roster:
+        (course.root / "roster.csv").write_bytes(roster.encode("cp1252"))
+    return collect(course, lesson, path, roster and course.root / "roster.csv")
+
+
+def submitted(course, lesson=LESSON):
+    return {p.parts[-3]: p.read_text() for p in course.root.glob(f"submitted/*/{lesson}/{NAME}")}
+
+
+@pytest.mark.parametrize(
+    ("contents", "expected"),
+    [
+        ({f"ann/{NAME}": "a", "bo_b/work.ipynb": "b"}, {"ann": "a", "bo_b": "b"}),
+        ({f"week 1/ann/{NAME}": "a", f"week 1/bo/{NAME}": "b"}, {"ann": "a", "bo": "b"}),
+        ({f"ann/{LESSON}/{NAME}": "a", f"ann/02-next/{NAME}": "b"}, {"ann": "a"}),
+        ({"ann/all.zip": zipped({f"hw/{NAME}": "a"})}, {"ann": "a"}),
+        (
+            {f"LATE_anon_77_5_{NAME}": "a", f"anon_b2X_6_{NAME}": "b"},
+            {"participant-77": "a", "participant-b2X": "b"},
+        ),
+        ({f"Participant_9_assignsubmission_file_/{NAME}": "a"}, {"participant-9": "a"}),
+        (
+            {f"ann_1_7_{NAME}": "old", "ann_1_9_final.ipynb": json.dumps(solved())},
+            {"ann-1": json.dumps(solved())},
+        ),
+        ({f"ann_1_7_{NAME}": "a", "ann_1_9_scratch.ipynb": '{"cells": []}'}, {"ann-1": "a"}),
+    ],
+    ids=["folders", "wrapped", "nbgrader", "zipped", "anonymous", "blind", "renamed", "scratch"],
+)
+def test_layouts(course, contents, expected):
+    collected(course, contents)
+    assert submitted(course) == expected
+
+
+def test_an_unpacked_download_is_read_as_well(course, tmp_path):
+    (tmp_path / "download").mkdir()
+    (tmp_path / "download" / f"ann_1_7_{NAME}").write_text("a")
+    assert collect(course, LESSON, tmp_path / "download").new == ["ann-1"]
+
+
+def test_collecting_again_loses_nothing(course):
+    first, second = (
+        {f"ann_1_7_{NAME}": "first", f"bo_2_8_{NAME}": "b"},
+        {f"ann_LATE_1_9_{NAME}": "second"},
+    )
+    collected(course, first)
+    (course.folder("submitted", "ann-1", LESSON) / NAME).write_text("mended by the TA")
+    assert collected(course, first).unchanged == ["ann-1", "bo-2"]
+    assert submitted(course)["ann-1"] == "mended by the TA"
+    assert collected(course, second).new == ["ann-1"]
+    assert collected(course, first).late == ["ann-1"]
+    assert submitted(course) == {"ann-1": "second", "bo-2": "b"}
+    kept = {path.read_text() for path in course.root.glob(f"collected/{LESSON}/ann-1/*/*")}
+    assert kept == {"first", "mended by the TA", "second"}
+
+
+def test_one_id_across_lessons(course):
+    collected(course, {f"smithann_1_7_{NAME}": "a"})
+    collected(course, {f"jonesann_1_8_{NAME}": "a"}, "02-next")
+    collected(course, {f"Bo Lee_5_assignsubmission_file_/{NAME}": "b"})
+    collected(
+        course,
+        {
+            f"Bo Lee_6_assignsubmission_file_/{NAME}": "b",
+            f"Cy Wu_5_assignsubmission_file_/{NAME}": "c",
+        },
+        "02-next",
+    )
+    assert submitted(course, "02-next") == submitted(course) | {"cy-wu": "c"}
+
+
+def test_namesakes_are_told_apart_by_the_roster(course):
+    def week(lesson, a, b):
+        rows = [f"Participant {n};Zoë Doe;{who}@x.example" for n, who in ((a, "za"), (b, "zb"))]
+        files = {
+            f"Zoë Doe_{n}_assignsubmission_file_/{NAME}": who for n, who in ((a, "za"), (b, "zb"))
+        }
+        collected(course, files, lesson, "\n".join(["Identifier;Full name;Email address", *rows]))
+        return submitted(course, lesson)
+
+    assert week(LESSON, 1, 2) == week("02-next", 4, 3) == {"za": "za", "zb": "zb"}
+
+
+def test_a_student_cannot_say_when_they_handed_in(course):
+    collected(course, {f"ann_LATE_1_7_{NAME}": "a", "ann_LATE_1_8_timestamp.txt": "2000-01-01"})
+    assert not (course.folder("submitted", "ann-1", LESSON) / "timestamp.txt").exists()
+
+
+def test_no_entry_lands_outside_its_folder(course, tmp_path):
+    escapes = {"ann/../../../escaped": "x", f"{tmp_path}/escaped": "x", "ann\\..\\..\\escaped": "x"}
+    found = collected(
+        course, {f"ann/{NAME}": "a", "bo/in.zip": zipped({"../escaped": "x"})} | escapes
+    )
+    assert len(found.unplaced) == 4
+    assert list(tmp_path.rglob("escaped")) == []
+
+
+def test_an_archive_past_the_limit_is_refused_before_unpacking(course):
+    data = bytearray(zipped({"ann/a": "x", "bo/b": "x"}))
+    for start in (data.index(b"PK\x01\x02"), data.rindex(b"PK\x01\x02")):
+        struct.pack_into("<I", data, start + 24, 3 * 10**9)  # the size that it says it unpacks to
+    (course.root / "in.zip").write_bytes(data)
+    with pytest.raises(Refusal, match="limit of 5 GB"):
+        collect(course, LESSON, course.root / "in.zip")
+    assert not (course.root / "collected").exists()
+
+
+cells = st.text(st.sampled_from('ab é王,;"\n='), max_size=5).map(lambda text: f"x{text}")
+
+
+@given(
+    st.lists(st.lists(cells, min_size=3, max_size=3), min_size=1, max_size=3),
+    st.sampled_from(",;\t"),
+    st.integers(0, 2),
+)
+def test_setting_a_cell_changes_that_cell_alone(tmp_path_factory, rows, separator, column):
+    path, rows = tmp_path_factory.mktemp("sheet") / "s.csv", [["id", "name", "grade"], *rows]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    sheet = Sheet(path)
+    sheet.set(sheet.rows[-1], column, "7,5")
+    sheet.save(path)
+    rows[-1][column] = "7,5"
+    with path.open(newline="", encoding="utf-8") as file:
+        assert list(csv.reader(file, delimiter=separator)) == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2027-03-04 17:00",
+        "4 March 2027, 5:00 PM",
+        "2027-03-04T19:00+02:00",
+        "2027-03-04 17:00:00.000000 UTC",
+    ],
+)
+def test_spellings_of_a_time(text):
+    assert times.read(text, UTC) == datetime(2027, 3, 4, 17)
+
+
+@pytest.mark.parametrize("text", ["03/04/2027", "March 4", "17:00", "soon", "2027-03-04 17:00 XYZ"])
+def test_a_time_that_is_not_clear_is_refused(text):
+    with pytest.raises(ValueError, match="write it as"):
+        times.read(text, UTC)

@@ -1,0 +1,182 @@
+import json
+import math
+import shutil
+
+import nbformat
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from nbclient import NotebookClient
+
+from classroom import LESSON, SOLUTION, answer, cell, editing, new_course, source_path
+from recitation.grading import checks
+from recitation.grading.lesson import Role
+from recitation.kit import explorer
+from recitation.study import folder, progress
+from recitation.study.panels import DrillPanel, typed
+from shipped import COURSE, every_lesson, notebook_of
+
+WRONG = SOLUTION["predict"].replace("A.T", "A")
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder.prepare(tmp_path / "study")
+    return tmp_path / "study"
+
+
+@pytest.fixture
+def learner(root, monkeypatch, capsys):
+    """Opens a lesson of the study copy. Returns a function that runs a cell and gives its text."""
+    monkeypatch.setattr(explorer, "casting", explorer.Cast)
+    shell = InteractiveShell.instance()
+
+    def open_lesson(name=LESSON, within=root):
+        def run(code):
+            shell.run_cell(code).raise_error()
+            return capsys.readouterr().out
+
+        shell.reset()
+        monkeypatch.chdir(within / name)
+        run(f"from recitation.study.tutor import Tutor; tutor = Tutor({name!r})")
+        for each in notebook_of(name).having(Role.GIVEN, Role.ANSWER):
+            run(each.released)
+        run.names = shell.user_ns
+        return run
+
+    yield open_lesson
+    InteractiveShell.clear_instance()
+
+
+def test_a_check_names_the_mistake_and_progress_follows(root, learner):
+    run = learner()
+    assert "The second A needs a transpose" in run(f"{WRONG}\ntutor.check('predict')")
+    assert progress.load(root) == {LESSON: []}
+    assert "That makes 1 of 6" in run(f"{SOLUTION['predict']}\ntutor.check('predict')")
+    assert progress.load(root) == {LESSON: ["predict"]}
+
+
+def test_a_check_runs_the_hidden_cases_and_shows_the_failing_input(learner):
+    text = learner()(
+        SOLUTION["predict"].replace("+ W", "+ W * (len(x) < 3)") + "\ntutor.check('predict')"
+    )
+    assert "on a hidden case" in text
+    assert "    A = [[" in text
+
+
+def test_a_by_hand_answer_is_marked(learner):
+    text = learner()(
+        SOLUTION["one_step"] + "\none_step['posterior_mean'] = 61 / 7\ntutor.check('one_step')"
+    )
+    assert "The innovation is y − x" in text
+    assert "Not right: posterior_mean." in text
+
+
+def test_hints_come_in_steps(learner):
+    tutor = learner().names["tutor"]
+    assert [tutor._next_hint("update").count("**Hint") for _ in range(4)] == [1, 2, 3, 3]
+    assert "Joseph" in tutor._solution("update")
+
+
+def test_an_explorer_runs_the_reference_until_its_exercise_is_solved(learner):
+    run = learner()
+    cast = lambda: explorer.casting((run.names["predict"],))  # noqa: E731
+    assert cast().note == "This is the reference, until you solve predict."
+    assert cast().functions != (run.names["predict"],)
+    run(f"{SOLUTION['predict']}\ntutor.check('predict')")
+    assert cast().functions == (run.names["predict"],) != cast().beside
+
+
+@every_lesson
+def test_every_lesson_can_be_studied(name, root, learner):
+    run, notebook = learner(name), notebook_of(name)
+    for each in notebook.having(Role.EXPLORE):
+        text = run(each.text)
+        assert "No picture" not in text
+        assert "Write " not in text
+    for exercise in notebook.exercises:
+        assert "not written yet" in run(f"tutor.check({exercise.name!r})").splitlines()[0]
+    for exercise in notebook.exercises:
+        run("\n".join(answer.text for answer in exercise.answers))
+        assert "is solved" in run(f"tutor.check({exercise.name!r})")
+
+
+def test_a_drill_is_checked_and_then_shows_the_steps(learner):
+    run = learner()
+    make = run.names["tutor"]._keys["one_step"].entry.drill
+    panel = DrillPanel(
+        lambda: make(run.names["np"].random.default_rng(3)), run.names["check"].one_step
+    )
+
+    def submit(**changes):
+        for part, value in (panel.drill.key | changes).items():
+            panel.boxes[part].value = str(value)
+        panel.check()
+        return panel.result.outputs[0]["data"]["text/markdown"]
+
+    assert submit(gain="") == "- `gain` is still blank."
+    assert "Not right: `gain`" in submit(gain="99")
+    assert submit() == f"**✓ All right.**\n\n{panel.drill.steps}"
+
+
+def test_what_is_typed_into_a_drill():
+    texts = ["3 / 4", " 2", "inf", "True", "S A G", "1/2, 3", "['A']"]
+    assert list(map(typed, texts)) == [0.75, 2, math.inf, True, "S A G", [0.5, 3], ["A"]]
+
+
+def test_progress_survives_a_move(root, learner):
+    learner()(f"{SOLUTION['predict']}\ntutor.check('predict')")
+    moved = shutil.move(root, root.with_name("moved"))
+    assert "2 of 6" in learner(within=moved)(f"{SOLUTION['update']}\ntutor.check('update')")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b'{"format": 1, "solv', b"[]", b"\xff\x00", b'{"format": 1, "solved": {"a": [1]}}'],
+)
+def test_a_damaged_progress_file_is_set_aside(root, content, capsys):
+    (root / "progress.json").write_bytes(content)
+    assert progress.record(root, LESSON, "predict", True) == {LESSON: ["predict"]}
+    assert "progress.json was damaged" in capsys.readouterr().out
+    assert (root / "progress-damaged-1.json").read_bytes() == content
+
+
+def test_running_again_adds_and_updates_but_never_overwrites_work(tmp_path, monkeypatch):
+    course, root = new_course(tmp_path / "course"), tmp_path / "study"
+    monkeypatch.chdir(course.root)
+    folder.prepare(root)
+    assert len(folder.prepare(root)) == 1
+    with editing(mine := root / LESSON / f"{LESSON}.ipynb") as notebook:
+        answer(notebook, "predict")["source"] = WRONG
+    work = mine.read_bytes()
+    assert len(folder.prepare(root)) == 1
+    with editing(source_path(course)) as source:
+        cell(source, "kalman-title")["source"] += " Now better."
+    shutil.copytree(COURSE.root / "source" / LESSON, added := course.root / "source" / "13-new")
+    (added / f"{LESSON}.ipynb").rename(added / "13-new.ipynb")
+    news = "\n".join(folder.prepare(root))
+    assert f"{LESSON}.ipynb has a newer version" in news
+    assert "Added 13-new/13-new.ipynb" in news
+    assert mine.read_bytes() == work
+    assert "Now better." in next(root.glob(f"{LESSON}/*-new-*.ipynb")).read_text()
+    assert "13-new" in (root / "gallery.ipynb").read_text()
+
+
+def test_start_here_runs_and_lists_every_lesson(root):
+    notebook = nbformat.read(root / "start-here.ipynb", 4)
+    NotebookClient(notebook, resources={"metadata": {"path": root}}).execute()
+    assert "image/jpeg" in cell(notebook, "first-picture").outputs[0].data
+    assert "image/jpeg" in cell(notebook, "map").outputs[0].data
+    table = cell(notebook, "progress").outputs[0].data["text/markdown"]
+    assert all(f"({name}/{name}.ipynb)" in table for name in COURSE.lessons())
+
+
+def test_the_gallery_has_every_explorer(root, monkeypatch):
+    shown = []
+    monkeypatch.setattr(explorer.Explorer, "__call__", lambda self, *_: shown.append(self))
+    monkeypatch.chdir(root)
+    names = {}
+    for each in json.loads((root / "gallery.ipynb").read_bytes())["cells"]:
+        if each["cell_type"] == "code":
+            checks.execute("".join(each["source"]), names)
+    assert len(shown) == sum(len(notebook_of(n).having(Role.EXPLORE)) for n in COURSE.lessons())
