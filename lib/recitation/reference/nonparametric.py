@@ -1,0 +1,103 @@
+"""Nonparametric belief propagation: every message is a mixture of Gaussians, made from samples.
+
+Each node is a point in d dimensions with a prior. A link (s, t) is a potential on x_t − x_s. As
+links are mixtures too, a message takes its bumps' variance from its link, so there is no bandwidth
+to choose. On a tree the beliefs become exact as the number of samples grows.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from recitation.kit.arrays import Matrix, Vector
+from recitation.kit.nonlinear.worlds import Beliefs, Mixture
+from recitation.reference.importance import normalise
+from recitation.reference.particles import moments, resample
+from recitation.reference.validation import _array, validated
+
+
+def _check_graph(
+    priors: Mapping[str, Mixture],
+    links: Mapping[tuple[str, str], Mixture],
+    N: int,
+    rounds: int,
+    *_: object,
+) -> None:
+    if not priors or N < 2 or rounds < 1:
+        raise ValueError("there must be at least 1 node, 2 samples and 1 round")
+    for s, t in links:
+        if not {s, t} <= priors.keys():
+            raise ValueError(f"the link {(s, t)} names a node that has no prior")
+        if (t, s) in links:
+            raise ValueError(f"the link {(s, t)} must join two different nodes, and be given once")
+    sizes: dict[str, int] = {}
+    for name, mixture in [*priors.items(), *links.items()]:
+        sizes.pop("k", None)
+        _array(f"the centres of {name}", mixture.centres, "k d", sizes)
+        w = _array(f"the weights of {name}", mixture.weights, "k", sizes)
+        if (w <= 0).any() or not np.isclose(w.sum(), 1) or not 0 < mixture.variance < np.inf:
+            raise ValueError(f"{name} needs a positive variance and positive weights that sum to 1")
+
+
+def log_mixture(xs: Matrix, mixture: Mixture) -> Vector:
+    """The mixture's log density at each row of xs."""
+    centres, weights, variance = mixture
+    logs = np.sum((xs[:, None] - centres) ** 2, axis=2) / (-2 * variance)
+    top = logs.max(axis=1)
+    scale = xs.shape[1] / 2 * np.log(2 * np.pi * variance)
+    return top + np.log(np.exp(logs - top[:, None]) @ weights) - scale
+
+
+def pick(xs: Matrix, w: Vector, N: int, rng: np.random.Generator) -> Matrix:
+    """N rows of xs in random order, by systematic resampling with weights w."""
+    stride = -(-len(w) // N)  # make a comb of stride × N teeth, and keep one in each stride
+    teeth = resample(np.pad(w, (0, stride * N - len(w))), rng)
+    return np.asarray(xs)[rng.permutation(teeth[rng.integers(stride) :: stride])]
+
+
+def sample_factors(
+    factors: Mapping[str, Mixture], N: int, rng: np.random.Generator
+) -> tuple[Matrix, dict[str, Vector], Vector]:
+    """N draws from each factor, each factor's log density at them all, and the proposal's."""
+    draws = [
+        rng.normal(pick(m.centres, m.weights, N, rng), m.variance**0.5) for m in factors.values()
+    ]
+    xs = np.vstack(draws)
+    xs = xs[xs[:, 0].argsort()]  # a comb over sorted points covers every peak evenly
+    logs = {name: log_mixture(xs, factor) for name, factor in factors.items()}
+    return xs, logs, np.logaddexp.reduce(list(logs.values()))
+
+
+@validated(_check_graph)
+def nonparametric_bp(
+    priors: Mapping[str, Mixture],
+    links: Mapping[tuple[str, str], Mixture],
+    N: int,
+    rounds: int,
+    rng: np.random.Generator,
+    tolerance: float = 0.2,
+) -> Beliefs:
+    """Every node's belief after so many rounds of messages, each of N bumps.
+
+    It has converged if the last round moved no mean and no sd by more than `tolerance` sds.
+    """
+    back = {(t, s): m._replace(centres=np.negative(m.centres)) for (s, t), m in links.items()}
+    factors = {s: {s: prior} for s, prior in priors.items()}  # by node, then by sender
+    history = []
+    for finished in range(rounds + 1):
+        samples = {s: sample_factors(factors[s], N, rng) for s in priors}
+        clouds = {
+            s: (xs, normalise(sum(logs.values(), -log_q)))
+            for s, (xs, logs, log_q) in samples.items()
+        }
+        beliefs = [moments(*cloud) for cloud in clouds.values()]
+        history.append(np.array([(x, np.sqrt(np.diag(Q))) for x, Q in beliefs]))
+        if finished == rounds:
+            break
+        for (s, t), link in {**links, **back}.items():
+            xs, logs, log_q = samples[s]
+            w = normalise(sum((logs[u] for u in logs if u != t), -log_q))  # all but what t said
+            centres = pick(xs, w, N, rng) + pick(link.centres, link.weights, N, rng)
+            factors[t][s] = Mixture(centres, np.full(N, 1 / N), link.variance)
+    settled = np.abs(history[-1] - history[-2]) <= tolerance * history[-1][:, 1:]
+    return Beliefs(factors, clouds, converged=bool(settled.all()))
