@@ -1,5 +1,6 @@
 """The `recitation` command: it parses, calls and prints. Imports are late, so `--help` is quick."""
 
+import io
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -259,6 +260,8 @@ def verify(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has every student's letters
     try:
         app()
     except Refusal as refusal:

@@ -17,6 +17,7 @@ def test_autograde_mark_and_export(browser, tmp_path):
             page.locator(f"td.{column} a").first.click()
             expect(page.locator("#success-modal")).to_be_visible()
 
+        lab.visit("/lab")  # signs in
         lab.visit("/formgrader/manage_assignments")
         press("assign")
         assert "BEGIN" not in (course.root / "release" / LESSON / f"{LESSON}.ipynb").read_text()

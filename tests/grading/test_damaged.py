@@ -144,6 +144,15 @@ def notebook_habits(notebook):
 
 
 @damage
+def timing_and_plotting(notebook):
+    answer(notebook, "kalman_filter")["source"] += "\n%timeit sum(range(100))"
+    add(
+        notebook,
+        "import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.title('$x_t$'); plt.show()",
+    )
+
+
+@damage
 def cell_magic(notebook):
     answer(notebook, "initial_sizes")["source"] = "%%time\n" + SOLUTION["initial_sizes"]
 
@@ -274,6 +283,11 @@ def test_the_ta_is_told_what_was_repaired(graded, student, told):
     assert told in "; ".join(graded[student].repairs)
 
 
+def test_a_students_figure_is_in_the_feedback(course, graded):
+    assert 'src="data:image/png;base64,iVBOR' in feedback(course, "timing_and_plotting")
+    assert graded["timing_and_plotting"].incidents == []
+
+
 @pytest.mark.parametrize("student", UNREADABLE)
 def test_what_cannot_be_read_is_listed_and_never_stored_as_zero(course, graded, student):
     assert graded[student].status == "could not grade"
@@ -325,9 +339,14 @@ def test_stated_limits_under_a_cap_on_memory_and_time(tmp_path):
 
     hand_in(course, "at-the-limits", padded(2000, 49))
     hand_in(course, "too-large", padded(100, 51))
+    hand_in(
+        course, "long-text", add(add(solved(), "word " * 4 * 10**6, kind="markdown"), "#" * 10**7)
+    )
+    hand_in(course, "much-code", add(solved(), "1," * 10**7))
     hand_in(course, "too-long", padded(2001, 0))
     done = run(course.root, "grade", preexec_fn=cap)
     assert done.returncode == 3, done.stderr
     assert f"too-large: {NAME} is larger than the limit of 50 MB" in done.stdout
     assert f"too-long: {NAME} has 2,001 cells, more than the limit of 2,000" in done.stdout
-    assert query(course, "select sum(auto_score) from grade") == [(sum(FULL.values()),)]
+    assert query(course, "select sum(auto_score) from grade") == [(2 * sum(FULL.values()),)]
+    assert f"much-code: {NAME} has more code than the limit" in done.stdout

@@ -107,12 +107,15 @@ def test_bad_input_is_named(change, message):
     st.integers(1, 4),
     st.integers(1, 3),
     st.sampled_from([0, 0.004, 0.3]),
-    st.sampled_from([1, 33, 400]),
+    st.sampled_from([(3, 1), (9, 33), (1, 800), (2, 800)]),
+    st.booleans(),
 )
-def test_many_long_tracks_equal_the_plain_filter(seed, n, m, missing, steps):
+def test_many_long_tracks_equal_the_plain_filter(seed, n, m, missing, size, forgets):
     rng = np.random.default_rng(seed)
     world = model(rng, n, m, 1)
-    tracks = rng.normal(size=(3, steps, m))
+    tracks = rng.normal(size=(*size, m))
+    if not forgets:
+        world |= {"A": np.eye(n), "W": np.zeros((n, n))}
     tracks[rng.random(tracks.shape) < missing] = np.nan
     xs, Qs = filter_tracks(*((world | {"ys": tracks})[name] for name in ORDER))
     for b, ys in enumerate(tracks):

@@ -5,6 +5,7 @@ student's file only the cells' text is kept, with markdown already made harmless
 """
 
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +17,7 @@ from recitation.grading.sandbox.remote import Output
 from recitation.grading.verdict import Judgement
 
 PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=]{1,2000000}")
-MOST_OUTPUT = 5_000_000  # characters for a whole notebook
+MOST_OUTPUT, MOST_ADDED_TEXT = 5_000_000, 500_000  # characters for a whole notebook
 
 
 def marking_page(lesson_name: str) -> str:
@@ -26,11 +27,14 @@ def marking_page(lesson_name: str) -> str:
 def document(
     source: Lesson, notebook: Notebook, work: Work, judgement: Judgement
 ) -> dict[str, Any]:
-    cells, room = [], MOST_OUTPUT
+    cells, room, text_room = [], MOST_OUTPUT, MOST_ADDED_TEXT
     for n, piece in enumerate(work.pieces):
         if piece.role is Role.EXPLORE:
             continue
-        cell = _cell(piece, f"added-{n}")
+        longest = MOST_ADDED_TEXT if piece.source else max(text_room, 200)
+        text = piece.text if len(piece.text) <= longest else piece.text[:longest] + "\n[Cut here.]"
+        text_room -= 0 if piece.source else len(text)
+        cell = _cell(replace(piece, text=text), f"added-{n}")
         if piece.kind == "code" and (output := judgement.outputs.get(piece)):
             room -= len(output.text) + sum(map(len, output.pictures))
             keep = room > 0 or (piece.role is Role.CHECK and not output.pictures)

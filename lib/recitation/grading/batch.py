@@ -1,5 +1,6 @@
 """Grades a class. One process writes; it can be killed at any moment and run again."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
@@ -57,6 +58,8 @@ def grade(
     source, handed_in = lesson.load(course, name), course.students(name)
     if absent := sorted(set(students) - set(handed_in)):
         raise Refusal(f"There is no folder submitted/{absent[0]}/{name}.")
+    if garbled := [student for student in handed_in if re.search("[\\ud800-\\udfff]", student)]:
+        raise Refusal(f"Rename the folder {garbled[0]!a} in submitted/: its name is not UTF-8.")
     if not (students := students or handed_in):
         raise Refusal(f"There is nothing to grade: no folder submitted/<student>/{name}.")
     with course.locked(), judges(jobs, len(students)) as pool:

@@ -70,8 +70,9 @@ def students_prose(markdown: str, attachments: Any = None) -> str:
     Markdown parsers pass such a block through untouched, and the class keeps MathJax out of it,
     so it is as safe inside a notebook as it is in a page.
     """
+    markdown = markdown.encode(errors="replace").decode()  # code can raise half a character
     if len(markdown) > LONGEST:
-        body = f"<p>{html.escape(markdown[: 10 * LONGEST])}</p>"
+        body = f"<p>{html.escape(markdown)}</p>"
     else:
         body = _PARSERS[False].render(markdown)
         for name, picture in _pictures(attachments).items():
@@ -96,8 +97,4 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 @lru_cache(maxsize=256)
 def python(code: str) -> str:
-    return (
-        html.escape(code[: 10 * LONGEST])
-        if len(code) > LONGEST
-        else highlight(code, _LEXER, _FORMATTER)
-    )
+    return html.escape(code) if len(code) > LONGEST else highlight(code, _LEXER, _FORMATTER)

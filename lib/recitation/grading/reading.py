@@ -2,11 +2,13 @@
 
 import json
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 MOST_BYTES = 50_000_000
 MOST_CELLS = 2_000
+MOST_TOKENS = 1_000_000  # parsed code takes some hundred times its own size
 DISGUISES = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive", b"<": "a web page"}
 
 
@@ -50,8 +52,12 @@ def read(path: Path) -> Handed:
         raise Unreadable("is JSON, but not a notebook")
     if len(cells) > MOST_CELLS:
         raise Unreadable(f"has {len(cells):,} cells, more than the limit of {MOST_CELLS:,}")
+    handed = [_cell(cell) for cell in cells]
+    tokens = (t for c in handed if c.kind == "code" for t in re.finditer(r"#.*|\w+|\S", c.text))
+    if next(islice(tokens, MOST_TOKENS, None), None):
+        raise Unreadable(f"has more code than the limit of {MOST_TOKENS:,} words and signs")
     lesson = _text(_get(notebook, "metadata", "recitation", "lesson"))
-    return Handed([_cell(cell) for cell in cells], lesson, repairs)
+    return Handed(handed, lesson, repairs)
 
 
 def _cell(cell: Any) -> HandedCell:

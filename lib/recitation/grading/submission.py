@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from recitation.grading.grader import Job, grader
 from recitation.grading.lesson import Cell, Lesson, Notebook, Role
 from recitation.grading.reading import Unreadable
 from recitation.grading.repair import Work
+from recitation.grading.sandbox.meter import Lost, own_cpu_limit
 from recitation.grading.verdict import Judgement, Verdict
 from recitation.kit.errors import headline
 
 TIMESTAMP = "timestamp.txt"  # nbgrader's record of when a folder was handed in
+RENDER_SECONDS = 20
 MOST_OTHER_BYTES, MOST_OTHER_FILES, MOST_CANDIDATES = 50_000_000, 200, 20
 
 
@@ -135,11 +138,16 @@ def _summed_up(
         for cell in marked
     }
     # A note of the student's anywhere might be the missing answer, so a person should look.
-    has_notes = any(piece.source is None and piece.kind != "code" for piece in work.pieces)
+    below_header = dropwhile(lambda piece: piece.source is None, work.pieces)
+    has_notes = any(piece.source is None and piece.kind != "code" for piece in below_header)
     blank = {
         c.name for c in notebook.having(Role.WRITTEN) if work.piece(c).untouched and not has_notes
     }
-    document = autograded.document(lesson, notebook, work, judgement)
+    try:
+        with own_cpu_limit(RENDER_SECONDS):
+            document = autograded.document(lesson, notebook, work, judgement)
+    except Lost:
+        raise Unreadable("its markdown takes too long to render") from None
     return GradedNotebook(
         document, judgement.verdicts, checksums, blank if handed_in else set(checksums)
     )

@@ -20,10 +20,10 @@ def predict(x: Vector, Q: Matrix, A: Matrix, W: Matrix) -> tuple[Vector, Matrix]
 def update(x: Vector, Q: Matrix, y: Vector, H: Matrix, R: Matrix) -> tuple[Vector, Matrix]:
     """Condition the belief N(x, Q) on the measurement y = H x + noise of covariance R."""
     S = H @ Q @ H.T + R
-    K = np.linalg.solve(S, H @ Q).T  # Q Hᵀ S⁻¹, without forming the inverse
-    keep = np.eye(len(x)) - K @ H
+    K = np.linalg.solve(S, H @ Q).mT  # Q Hᵀ S⁻¹, with no inverse; .mT is .T that suits stacks too
+    keep = np.eye(H.shape[1]) - K @ H
     # The Joseph form of (I − K H) Q: rounding cannot give it a negative variance.
-    return x + K @ (y - H @ x), keep @ Q @ keep.T + K @ R @ K.T
+    return x + K @ (y - H @ x), keep @ Q @ keep.mT + K @ R @ K.mT
 
 
 @validated(x="n", Q="n n+", ys="T m?", A="n n", W="n n+", H="m n", R="m m+")

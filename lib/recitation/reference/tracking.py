@@ -1,8 +1,9 @@
-"""The Kalman filter for long tracks and for many at once, built on `kalman_filter` itself.
+"""The Kalman filter for long tracks and for many at once, built on `predict` and `update`.
 
-Two facts make it fast. The covariances do not depend on the data, so tracks that miss the same
-rows share them, and their means go through the filter side by side as columns. And the covariances
-settle, after which the filter is one fixed linear map.
+Three facts make it fast. The covariances do not depend on the data, so tracks that miss the same
+rows share them, and their means go through the filter side by side as columns. The covariances
+settle, after which the filter is one fixed linear map. And the filter forgets how it started, so a
+track with gaps can be cut into pieces that are filtered side by side.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from recitation.reference.kalman import kalman_filter, predict, update
 from recitation.reference.validation import validated
 
 STRIDE = 32  # steps between two looks at whether the covariance has settled
+PIECE = 192  # steps in which most filters forget their start
 
 
 @validated(x="n", Q="n n+", tracks="B T m?", A="n n", W="n n+", H="m n", R="m m+")
@@ -20,20 +22,54 @@ def filter_tracks(
 ) -> tuple[Array, Array]:
     """What `kalman_filter` gives for each of B tracks: means (B, T, n), covariances (B, T, n, n).
 
-    Where all tracks miss the same rows, the covariances are a read-only view of a single copy.
+    Where all tracks miss the same rows, the covariances may be a read-only view of one copy.
     """
-    (B, T, _), n = tracks.shape, len(x)
-    xs, alike = np.empty((B, T, n)), dict[bytes, list[int]]()
-    for b, missing in enumerate(np.isnan(tracks @ np.ones(len(H)))):
-        alike.setdefault(missing.tobytes(), []).append(b)
-    shared, group = np.empty((len(alike), T, n, n)), np.empty(B, int)
-    for g, members in enumerate(alike.values()):
-        columns = np.repeat(x[:, None], len(members), axis=1)
-        means, shared[g] = _filter_columns(
-            columns, Q, tracks[members].transpose(1, 2, 0), A, W, H, R
-        )
-        xs[members], group[members] = means.transpose(2, 0, 1), g
-    return xs, np.broadcast_to(shared, (B, T, n, n)) if len(alike) == 1 else shared[group]
+    B, missing = len(tracks), np.isnan(tracks @ np.ones(len(H)))
+    if (missing == missing[:1]).all() and B and (B >= 8 or missing.mean() < 0.002):
+        columns = np.repeat(x[:, None], B, axis=1)
+        xs, Qs = _filter_columns(columns, Q, tracks.transpose(1, 2, 0), A, W, H, R)
+        return xs.transpose(2, 0, 1), np.broadcast_to(Qs, (B, *Qs.shape))
+    return _filter_in_pieces(x, Q, tracks, A, W, H, R)
+
+
+def _filter_stack(
+    x: Array, Q: Array, tracks: Array, A: Matrix, W: Matrix, H: Matrix, R: Matrix
+) -> tuple[Array, Array]:
+    """Filter a stack of beliefs x (B, n), Q (B, n, n), each on its own track (B, T, m)."""
+    xs, Qs = np.empty((tracks.shape[1], *x.shape)), np.empty((tracks.shape[1], *Q.shape))
+    x = x[..., None]
+    for t, y in enumerate(tracks.transpose(1, 0, 2)[..., None]):
+        missing = np.isnan(y).any(axis=1, keepdims=True)
+        x_seen, Q_seen = update(x, Q, y, H, R)
+        x, Q = np.where(missing, x, x_seen), np.where(missing, Q, Q_seen)
+        xs[t], Qs[t] = x[..., 0], Q
+        x, Q = predict(x, Q, A, W)
+    return xs.swapaxes(0, 1), Qs.swapaxes(0, 1)
+
+
+def _filter_in_pieces(
+    x: Vector, Q: Matrix, tracks: Array, A: Matrix, W: Matrix, H: Matrix, R: Matrix
+) -> tuple[Array, Array]:
+    """Filter every piece from the prior, then again from where the piece before it ended.
+
+    If no piece ends elsewhere the second time, each began where it should, and all is exact.
+    """
+    (B, T, m), n = tracks.shape, len(x)
+    count = -(-T // PIECE)
+    if count > 4 and 0 < B < 32:  # more tracks than that are a stack worth its while already
+        padded = np.pad(tracks, ((0, 0), (0, count * PIECE - T), (0, 0)))
+        pieces = padded.reshape(B * count, PIECE, m)
+        x0, Q0 = np.tile(x, (B * count, 1)), np.tile(Q, (B * count, 1, 1))
+        xs, Qs = _filter_stack(x0, Q0, pieces, A, W, H, R)
+        x_end, Q_end = xs[:, -1], Qs[:, -1]
+        later = np.flatnonzero(np.arange(B * count) % count)
+        x_next, Q0[later] = predict(x_end[later - 1, :, None], Q_end[later - 1], A, W)
+        x0[later] = x_next[..., 0]
+        xs, Qs = _filter_stack(x0, Q0, pieces, A, W, H, R)
+        same_means = np.abs(xs[:, -1] - x_end) <= 1e-11 * (np.abs(x_end) + _sds(Q_end))
+        if same_means.all() and _settled(Qs[:, -1], Q_end):
+            return xs.reshape(B, -1, n)[:, :T], Qs.reshape(B, -1, n, n)[:, :T]
+    return _filter_stack(np.tile(x, (B, 1)), np.tile(Q, (B, 1, 1)), tracks, A, W, H, R)
 
 
 def _filter_columns(
@@ -58,9 +94,13 @@ def _filter_columns(
     return xs, Qs
 
 
-def _settled(Q: Matrix, before: Matrix) -> bool:
-    sd = np.sqrt(np.abs(np.diag(Q)))
-    return bool((np.abs(Q - before) <= 1e-14 * np.outer(sd, sd)).all())
+def _sds(Q: Array) -> Array:
+    return np.sqrt(np.abs(np.diagonal(Q, axis1=-2, axis2=-1)))
+
+
+def _settled(Q: Array, before: Array) -> bool:
+    sd = _sds(Q)
+    return bool((np.abs(Q - before) <= 1e-13 * sd[..., :, None] * sd[..., None, :]).all())
 
 
 def _steady_means(x: Matrix, Q: Matrix, ys: Array, A: Matrix, H: Matrix, R: Matrix) -> Array | None:

@@ -32,7 +32,7 @@ def store(
     """One transaction. If the work could not be graded, earlier marks stay as they are."""
     row_for(db, api.Student, id=student)
     result = row_for(db, Result, lesson=assignment.name, student=student)
-    result.cause, result.fingerprint = graded.cause, fingerprint
+    result.cause, result.fingerprint = graded.cause.encode(errors="replace").decode(), fingerprint
     result.repairs, result.incidents = graded.repairs, graded.incidents
     if not graded.cause:
         handed = submission(db, assignment, student)

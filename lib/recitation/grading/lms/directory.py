@@ -90,11 +90,8 @@ class Directory:
         number = person.canvas or person.participant
         login = person.login or person.email.partition("@")[0]
         name = _safe(person.name).lower()
-        stem = (
-            _safe(login)
-            or (f"{name}-{number}".strip("-") if person.canvas else name)
-            or f"participant-{number}"
-        )
+        named = f"{name}-{number}" if name and person.canvas else name
+        stem = _safe(login) or named or f"participant-{number}"
         choices = [
             stem,
             f"{stem}-{number}".rstrip("-"),

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,7 @@ class Sheet:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
         try:
-            self.separator = max(",;\t|", key=lambda s: _width(_rows(lines[:TOP], s)))
+            self.separator = max(",;\t|", key=lambda s: _fit(_rows(lines[:TOP], s)))
             self._all = _rows(lines, self.separator)
         except csv.Error as error:
             raise Refusal(f"{self.name} cannot be read as CSV: {error}.") from None
@@ -90,9 +91,11 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
-def _width(rows: list[Row]) -> int:
-    """How many columns a separator gives. A header holds neither decimal commas nor "Doe, Jane"."""
-    return max((len(row.cells) for row in rows if not any(map(amount, row.cells))), default=0)
+def _fit(rows: list[Row]) -> tuple[int, int, int]:
+    """The true separator splits the most rows, and splits them alike; "Doe, Jane" does neither."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    alike, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    return widths.total(), alike, width
 
 
 def folded(text: str) -> str:

@@ -119,5 +119,10 @@ def make_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, display_pub_class=_Publisher, colors="nocolor")
     shell.user_ns.update(exit=sys.exit, quit=sys.exit, input=lambda prompt="": "")
+
+    def timeit(line: str, cell: str = "") -> None:
+        print("(not timed while grading)")  # it would spend seconds of the cell's allowance
+
+    shell.register_magic_function(timeit, "line_cell")
     shell.run("%matplotlib inline", forgiving=True)  # loads the magics while files can be read
     return shell
