@@ -13,9 +13,9 @@ import numpy as np
 
 from recitation.kit.arrays import Array
 from recitation.kit.factors import Factor, Network
+from recitation.kit.limits import MAX_ENTRIES
 
 MAX_CHARACTERS = 50_000_000
-MAX_ENTRIES = 50_000_000  # in all tables; one `default` row can stand for any number of them
 ROUNDING = 0.011  # a row of 0.33, 0.33, 0.33 is a distribution; one that sums to 0.9 is a slip
 
 _MARKS = frozenset("{}[]()|;")
@@ -187,7 +187,7 @@ def _check_structure(
         if len(set(variables)) < len(variables):
             _fail(line, "a variable is named twice")
         entries += math.prod(len(states[v]) for v in variables)
-        if entries > MAX_ENTRIES:
+        if entries > MAX_ENTRIES:  # one `default` row can stand for any number of them
             _fail(line, f"the tables have {entries:,} entries, and the limit is {MAX_ENTRIES:,}")
     if not states:
         _fail(1, "no variable is declared")

@@ -3,29 +3,16 @@
 A model is a list of factors. Their product is proportional to the joint distribution.
 """
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from decimal import Decimal
 from numbers import Integral
 
 import numpy as np
 
 from recitation.kit.arrays import Vector
 from recitation.kit.factors import Assignment, Factor
+from recitation.kit.limits import Impossible, check_size
+from recitation.kit.limits import TooWide as TooWide
 from recitation.reference.validation import validated
-
-MAX_ENTRIES = 50_000_000  # 400 MB of floats
-
-
-class TooWide(ValueError):
-    """Exact inference on this model needs a table that is too large to hold."""
-
-
-class Impossible(ValueError):
-    """Every state that agrees with the evidence has weight zero."""
-
-    def __init__(self, message: str = "the evidence has probability zero under this model") -> None:
-        super().__init__(message)
 
 
 def cardinalities(factors: Iterable[Factor]) -> dict[str, int]:
@@ -70,17 +57,6 @@ def check_states(sizes: Mapping[str, int], assignment: Assignment) -> None:
                 f"the state of {variable!r} must be a whole number from 0 to "
                 f"{sizes[variable] - 1}, not {state!r}"
             )
-
-
-def check_size(shape: Iterable[int], what: str = "a table") -> None:
-    """Raise TooWide, before any memory is taken, if a table of this shape is over the limit."""
-    entries = math.prod(map(int, shape))
-    if entries > MAX_ENTRIES:
-        size = f"{entries:,}" if entries < 10**15 else f"{Decimal(entries):.1e}"
-        raise TooWide(
-            f"the model is too wide for exact inference: it needs {what} of {size} entries, "
-            f"and the limit is {MAX_ENTRIES:,}. Use an approximate method, such as Gibbs sampling"
-        )
 
 
 def _check_shape(factor: Factor) -> None:
@@ -155,6 +131,20 @@ def normalise(f: Factor) -> Factor:
     return Factor(f.variables, f.table / total)
 
 
+@validated(lambda factors: check_size(check_model(factors).values()))
+def combine(factors: Sequence[Factor]) -> Factor:
+    """The product of any number of factors, scaled to sum to 1 so that it cannot underflow."""
+    result = normalise(factors[0]) if factors else Factor((), np.array(1.0))
+    for factor in factors[1:]:
+        result = normalise(multiply(result, factor))
+    return result
+
+
+def reciprocal(f: Factor) -> Factor:
+    """1 / f, with 0 where f is 0. Multiplying by it takes f back out of a product."""
+    return Factor(f.variables, 1 / np.where(f.table > 1e-300, f.table, np.inf))
+
+
 def log_weight(factors: Iterable[Factor], state: Assignment) -> float:
     """The log of the product of the factors at one full state. States may be arrays."""
     with np.errstate(divide="ignore"):
@@ -167,7 +157,7 @@ def joint(factors: Sequence[Factor], evidence: Assignment | None = None) -> Fact
     factors = [restrict(f, evidence or {}) for f in factors]
     sizes = cardinalities(factors)
     check_size(sizes.values())
-    states = dict(zip(sizes, np.indices(tuple(sizes.values()), sparse=True), strict=True))
+    states: dict = dict(zip(sizes, np.indices(tuple(sizes.values()), sparse=True), strict=True))
     logs = np.asarray(log_weight(factors, states))  # logs: a long product would underflow
     if logs.max() == -np.inf:
         raise Impossible

@@ -43,13 +43,21 @@ def markov_blanket(graph: nx.DiGraph, node: str) -> set[str]:
     return (set(graph.predecessors(node)) | children | co_parents) - {node}
 
 
-def _check_gaussian(J: Matrix, h: Vector, x: Array, z: Array | None = None) -> None:
+def _check_gaussian(J: Matrix, h: Vector, x: Array) -> None:
     if np.shape(x)[:1] != h.shape or not np.isfinite(x).all():
         raise ValueError(f"x must be finite, with shape ({len(h)},) or ({len(h)}, chains)")
-    if z is not None and np.shape(z) != np.shape(x):
-        raise ValueError(f"z must have the shape of x, {np.shape(x)}, not {np.shape(z)}")
     if not np.allclose(J, J.T) or (J.diagonal() <= 0).any():
         raise ValueError("J must be a precision matrix: symmetric, with a positive diagonal")
+
+
+def _check_sweep(J: Matrix, h: Vector, x: Array, z: Array) -> None:
+    _check_gaussian(J, h, x)
+    if np.shape(z) != np.shape(x) or not np.isfinite(z).all():
+        raise ValueError(f"z must have the shape of x, {np.shape(x)}, and be finite")
+    try:
+        np.linalg.cholesky(J)
+    except np.linalg.LinAlgError:
+        raise ValueError("J must be a precision matrix: it is not positive definite") from None
 
 
 def _check_coordinate(J: Matrix, h: Vector, x: Array, i: int) -> None:
@@ -65,7 +73,7 @@ def gaussian_conditional(J: Matrix, h: Vector, x: Vector, i: int) -> tuple[float
     return (h[i] - others) / J[i, i], 1 / J[i, i]
 
 
-@validated(_check_gaussian, J="n n", h="n")
+@validated(_check_sweep, J="n n", h="n")
 def gaussian_sweep(J: Matrix, h: Vector, x: Vector, z: Vector) -> Vector:
     """Redraw x[0], x[1], … in turn, with the standard normal draw z[i] for x[i]."""
     x = np.array(x, dtype=float)
@@ -162,11 +170,11 @@ def _check_kept(values: Matrix, burn_in: int) -> None:
 def estimate(values: Matrix, burn_in: int) -> tuple[float, float]:
     """The mean of the values after the burn-in, and R-hat. Each row is a chain."""
     kept = values[:, burn_in:]
+    if not np.ptp(kept, axis=1).any():  # no chain has moved
+        return kept.mean(), np.inf if np.ptp(kept) else 1.0
     n = kept.shape[1]
     within = kept.var(axis=1, ddof=1).mean()
     between = kept.mean(axis=1).var(ddof=1)
-    if within == 0:
-        return kept.mean(), np.inf if between else 1.0
     return kept.mean(), np.sqrt((n - 1) / n + between / within)
 
 

@@ -1,0 +1,58 @@
+"""Seeded inputs for the Gibbs lesson's hidden checks."""
+
+from collections.abc import Iterator
+
+import networkx as nx
+import numpy as np
+
+from recitation.grading.hidden import seeded
+from recitation.grading.hidden.kalman import covariance
+from recitation.kit.checking import Case
+from recitation.kit.factors import Factor
+from recitation.kit.gibbs.worlds import arrows
+
+
+def network(rng: np.random.Generator, count: int, states: int = 3) -> list[Factor]:
+    """A Bayesian network without zeros, parents first. The names say nothing of that order."""
+    names = [f"v{n}" for n in rng.permutation(count)]
+    sizes, factors = rng.integers(2, states + 1, count), []
+    for child in range(count):
+        parents = rng.permutation(child)[: rng.integers(1, 4) if child % 4 != 1 else 0]
+        table = rng.uniform(0.1, 1, sizes[[*parents, child]])
+        variables = tuple(names[n] for n in [*parents, child])
+        factors.append(Factor(variables, table / table.sum(axis=-1, keepdims=True)))
+    return factors
+
+
+def blankets() -> Iterator[Case]:
+    graph: nx.DiGraph = arrows(network(seeded("markov_blanket"), 11))
+    graph.add_node("alone")
+    return ({"graph": graph, "node": node} for node in graph)
+
+
+def gaussians(exercise: str, last: str) -> Iterator[Case]:
+    """J, h, x and the argument named `last`, which is i or z."""
+    rng = seeded(exercise)
+    for n in (1, 2, 4, 6):
+        h, x, z = 2 * rng.normal(size=(3, n))
+        extra = z if last == "z" else n - 1 if n == 4 else int(rng.integers(n))
+        yield {"J": covariance(rng, n), "h": h, "x": x, last: extra}
+
+
+def conditionals() -> Iterator[Case]:
+    rng = seeded("conditional")
+    factors = network(rng, 6, states=4)
+    state = {f.variables[-1]: int(rng.integers(f.table.shape[-1])) for f in factors}
+    twice = [*factors, factors[-1]]  # equal factors both count
+    return ({"factors": twice, "variable": v, "state": state} for v in state)
+
+
+def chains() -> Iterator[Case]:
+    rng = seeded("estimate")
+    for count, sweeps, burn_in in (2, 5, 3), (5, 30, 7), (3, 12, 0):
+        values = rng.normal(size=(count, sweeps)) + 3 * rng.normal(size=(count, 1))
+        values[0] = values[0].round() if count < 5 else 1.0  # one stuck chain is not all of them
+        yield {"values": values, "burn_in": burn_in}
+    level = float(rng.integers(9))
+    for gap in (0, 2):
+        yield {"values": level + np.array([[5.0, 0, 0, 0], [3, gap, gap, gap]]), "burn_in": 1}

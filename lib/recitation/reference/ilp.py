@@ -1,0 +1,86 @@
+"""The most probable state (MAP) as an integer linear program, and its linear relaxation.
+
+The unknown `(v, k)` is 1 if variable v is in state k. The unknown `(n, states)` is 1 if the
+variables of factor number n are in that tuple of states.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recitation.kit.arrays import Vector
+from recitation.kit.factors import Assignment, Factor
+from recitation.reference.factors import (
+    Impossible,
+    cardinalities,
+    check_model,
+    check_size,
+    restrict,
+)
+from recitation.reference.validation import validated
+
+MAX_UNKNOWNS = 1_000_000
+
+
+@validated(check_model)
+def constraints(factors: Sequence[Factor]) -> list[tuple[dict, float]]:
+    """Equations that make the unknowns describe one state: ({unknown: coefficient}, total)."""
+    sizes = cardinalities(factors)
+    rows: list[tuple[dict, float]] = [({(v, k): 1 for k in range(sizes[v])}, 1) for v in sizes]
+    for n, (variables, table) in enumerate(factors):
+        for axis, v in enumerate(variables):
+            agree: list[dict] = [{(v, k): -1} for k in range(sizes[v])]
+            for states in np.ndindex(table.shape):
+                agree[states[axis]][n, states] = 1
+            rows += [(row, 0) for row in agree]
+    return rows
+
+
+def _check_program(factors: Sequence[Factor], integer: bool, seconds: float) -> None:
+    if not (check_model(factors) and all(f.variables for f in factors)):
+        raise ValueError("the model needs a factor, and each factor needs a variable")
+    check_size([sum(f.table.size for f in factors)], "a list of unknowns", MAX_UNKNOWNS)
+
+
+@validated(_check_program)
+def solve(
+    factors: Sequence[Factor], integer: bool = True, seconds: float = 60
+) -> tuple[dict[str, Vector], float]:
+    """Each variable's unknowns at the optimum, and the log weight that they claim."""
+    from scipy import optimize, sparse
+
+    sizes, rows = cardinalities(factors), constraints(factors)
+    gains: dict = {(v, k): 0.0 for v in sizes for k in range(sizes[v])}
+    with np.errstate(divide="ignore"):
+        for n, f in enumerate(factors):
+            gains |= {(n, states): gain for states, gain in np.ndenumerate(np.log(f.table))}
+    column, gain = {unknown: j for j, unknown in enumerate(gains)}, np.array([*gains.values()])
+    i, j, a = zip(
+        *((i, column[u], a) for i, (row, _) in enumerate(rows) for u, a in row.items()), strict=True
+    )
+    A = sparse.coo_array((a, (i, j)), shape=(len(rows), len(gain)), dtype=float)
+    b, allowed = [total for _, total in rows], gain > -np.inf
+    result = optimize.milp(
+        np.where(allowed, -gain, 0),  # milp minimises
+        constraints=optimize.LinearConstraint(A, b, b),
+        bounds=optimize.Bounds(0, allowed),  # an entry of weight zero may not be chosen
+        integrality=int(integer),
+        options={"mip_rel_gap": 0, "time_limit": seconds},
+    )
+    if result.status == 2:
+        raise Impossible
+    if not result.success:
+        raise ValueError(f"the solver found no optimum: {result.message}")
+    return {v: result.x[column[v, 0] :][: sizes[v]] for v in sizes}, -result.fun
+
+
+@validated(check_model)
+def most_probable(factors: Sequence[Factor], evidence: Assignment | None = None) -> dict[str, int]:
+    """A state of the unobserved variables that is at least as probable as any other."""
+    factors = [restrict(f, evidence or {}) for f in factors]
+    if not all(f.table.any() for f in factors):
+        raise Impossible
+    if not (factors := [f for f in factors if f.variables]):
+        return {}
+    _check_program(factors, True, 60)
+    return {v: int(mu.argmax()) for v, mu in solve(factors)[0].items()}

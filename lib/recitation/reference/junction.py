@@ -1,0 +1,188 @@
+"""The junction tree algorithm: every marginal for about the price of two eliminations."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from recitation.kit.arrays import Vector
+from recitation.kit.exact.ordering import min_fill_order
+from recitation.kit.factors import Assignment, Factor, Network
+from recitation.kit.gibbs.worlds import arrows
+from recitation.reference.elimination import greedy_order, interactions, moralise, triangulate
+from recitation.reference.factors import (
+    cardinalities,
+    check_model,
+    check_size,
+    check_states,
+    combine,
+    multiply,
+    normalise,
+    reciprocal,
+    restrict,
+    sum_out,
+)
+from recitation.reference.validation import validated
+
+SMALL = 512  # up to this many entries, a NumPy call costs more than its arithmetic
+
+
+def _check_cliques(cliques: Sequence[set[str]], order: Sequence[str]) -> None:
+    turn = {v: i for i, v in enumerate(order)}
+    firsts = [min((turn.get(v, -1) for v in clique), default=-1) for clique in cliques]
+    if firsts != list(range(len(order))):
+        raise ValueError("cliques must be what `triangulate` gives for an order of every variable")
+
+
+@validated(_check_cliques)
+def clique_tree(cliques: Sequence[set[str]], order: Sequence[str]) -> list[tuple[int, int]]:
+    """The edges (i, j) of one tree on all the cliques, with the running intersection property."""
+    turn, last = {v: i for i, v in enumerate(order)}, len(order) - 1
+    return [
+        (i, min((turn[v] for v in cliques[i] if v != order[i]), default=last)) for i in range(last)
+    ]
+
+
+def _check_homes(
+    factors: Sequence[Factor], cliques: Sequence[set[str]], order: Sequence[str]
+) -> None:
+    check_model(factors)
+    _check_cliques(cliques, order)
+    for f in factors:
+        if not any(clique.issuperset(f.variables) for clique in cliques):
+            raise ValueError(f"no clique holds {f.variables}: was the graph moralised?")
+
+
+@validated(_check_homes)
+def assign(
+    factors: Sequence[Factor], cliques: Sequence[set[str]], order: Sequence[str]
+) -> list[list[Factor]]:
+    """For each clique, the factors that it looks after. Each factor has exactly one home."""
+    turn = {v: i for i, v in enumerate(order)}
+    homes: list[list[Factor]] = [[] for _ in cliques]
+    for f in factors:
+        homes[min((turn[v] for v in f.variables), default=0)].append(f)
+    return homes
+
+
+def _check_tree(potentials: Sequence[Factor], upward: Sequence[tuple[int, int]]) -> None:
+    check_model(potentials)
+    waiting = set(range(len(potentials)))
+    for child, parent in upward:
+        if child == parent or not {child, parent} <= waiting:
+            raise ValueError(
+                f"upward must go from the leaves to the root; ({child}, {parent}) fails"
+            )
+        waiting.remove(child)
+    if waiting != {len(potentials) - 1}:
+        raise ValueError("upward must join every clique to the last one, the root")
+    tops = list(potentials[-1].variables)
+    for child, parent in upward:
+        tops += set(potentials[child].variables) - set(potentials[parent].variables)
+    if len(set(tops)) < len(tops):
+        raise ValueError("the tree lacks the running intersection property")
+
+
+@validated(_check_tree)
+def calibrate(potentials: Sequence[Factor], upward: Sequence[tuple[int, int]]) -> list[Factor]:
+    """Each clique's marginal. `upward` holds (child, parent) pairs, from the leaves to the root."""
+
+    def message(sender: Factor, receiver: Factor) -> Factor:
+        return sum_out(sender, [v for v in sender.variables if v not in receiver.variables])
+
+    beliefs, sent = list(potentials), {}
+    beliefs[-1] = normalise(beliefs[-1])
+    for child, parent in upward:
+        sent[child] = message(beliefs[child], beliefs[parent])
+        beliefs[parent] = normalise(multiply(beliefs[parent], sent[child]))
+    for child, parent in reversed(upward):
+        news = multiply(message(beliefs[parent], beliefs[child]), reciprocal(sent[child]))
+        beliefs[child] = multiply(beliefs[child], news)
+    return beliefs
+
+
+def potential(clique: set[str], factors: Sequence[Factor], sizes: Mapping[str, int]) -> Factor:
+    """The product of a clique's factors, as a table over the whole clique."""
+    variables = tuple(sorted(clique))
+    return multiply(Factor(variables, np.ones([sizes[v] for v in variables])), combine(factors))
+
+
+@validated(lambda network, observed: check_model(network.factors))
+def diagnose(network: Network, observed: Mapping[str, str]) -> dict[str, Vector]:
+    """Each unobserved variable's marginal, given the names of the observed states."""
+    evidence, sizes = network.evidence(observed), cardinalities(network.factors)
+    graph = moralise(arrows(network.factors))
+    order = min_fill_order(graph)
+    cliques = triangulate(graph, order)
+    check_size([sum(math.prod(sizes[v] for v in clique) for clique in cliques)], "tables")
+
+    tree = nx.empty_graph(len(cliques))
+    tree.add_edges_from(clique_tree(cliques, order))
+    upward = [(child, parent) for parent, child in nx.bfs_edges(tree, len(cliques) - 1)][::-1]
+    homes = zip(cliques, assign(network.factors, cliques, order), strict=True)
+    potentials = [restrict(potential(clique, fs, sizes), evidence) for clique, fs in homes]
+    beliefs = dict(zip(order, calibrate(potentials, upward), strict=True))
+    return {
+        v: sum_out(beliefs[v], [u for u in beliefs[v].variables if u != v]).table
+        for v in network.states
+        if v not in evidence
+    }
+
+
+class JunctionTree(NamedTuple):
+    """A model made ready for queries. Build it once with `junction_tree`."""
+
+    sizes: dict[str, int]
+    potentials: list[Factor]
+    upward: list[tuple[int, int]]
+
+    @validated(lambda self, evidence: check_states(self.sizes, evidence or {}))
+    def marginals(self, evidence: Assignment | None = None) -> dict[str, Vector]:
+        """P(v | evidence) for each unobserved variable v."""
+        beliefs = calibrate([restrict(f, evidence or {}) for f in self.potentials], self.upward)
+        found = {}
+        for variables, table in sorted(beliefs, key=lambda belief: belief.table.size):
+            axes = range(len(variables))
+            for axis, v in enumerate(variables):
+                if v not in found:
+                    found[v] = np.einsum(table, axes, [axis])
+        return {v: found[v] for v in self.sizes if v in found}
+
+
+@validated(check_model)
+def junction_tree(factors: Sequence[Factor]) -> JunctionTree:
+    """Triangulate in a greedy order, and build the tree. Raises TooWide before taking memory."""
+    sizes, graph = cardinalities(factors), interactions(factors)
+    if not sizes:
+        return JunctionTree(sizes, [combine(factors)], [])
+    order = greedy_order(graph, sizes)
+    cliques = triangulate(graph, order)
+    edges, homes = clique_tree(cliques, order), assign(factors, cliques, order)
+
+    def entries(clique: set[str]) -> int:
+        return math.prod(map(sizes.__getitem__, clique))
+
+    # Fewer, fuller cliques are faster. Merging two neighbours keeps a junction tree one.
+    into = list(range(len(cliques)))
+    for child, parent in edges:
+        union = cliques[child] | cliques[parent]
+        if union == cliques[child] or entries(union) <= SMALL:
+            cliques[parent], into[child] = union, parent
+            homes[parent] += homes[child]
+    for i in reversed(range(len(into))):
+        into[i] = into[into[i]]
+    kept = {i: n for n, i in enumerate(sorted(set(into)))}
+    check_size([sum(entries(cliques[i]) for i in kept)], "tables")
+    return JunctionTree(
+        sizes,
+        [potential(cliques[i], homes[i], sizes) for i in kept],
+        [(kept[child], kept[into[parent]]) for child, parent in edges if child in kept],
+    )
+
+
+@validated(check_model)
+def marginals(factors: Sequence[Factor], evidence: Assignment | None = None) -> dict[str, Vector]:
+    """P(v | evidence) for each unobserved v. The evidence goes in first, which narrows the tree."""
+    return junction_tree([restrict(f, evidence or {}) for f in factors]).marginals()

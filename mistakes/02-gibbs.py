@@ -1,0 +1,451 @@
+"""Mistakes, other right answers, hints and drills for the Gibbs lesson."""
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Entry, Mistake, parts, replace, rewrite
+from recitation.kit.gibbs import worlds
+from recitation.reference import junction
+
+MARKOV_BLANKET = Entry(
+    mistakes=[
+        Mistake(
+            "no-co-parents",
+            replace(" | co_parents", ""),
+            "You forgot the children's other parents. They share a table with the node.",
+        ),
+        Mistake(
+            "includes-itself",
+            replace(" - {node}", ""),
+            "The node is in your blanket, as a parent of its own child. Take it out.",
+        ),
+        Mistake(
+            "no-children",
+            replace(" | children", ""),
+            "You left out the children. An effect is evidence about its cause.",
+        ),
+        Mistake(
+            "no-parents",
+            replace("set(graph.predecessors(node)) | ", ""),
+            "You left out the node's own parents.",
+        ),
+        Mistake(
+            "parents-only",
+            replace(" | children | co_parents", ""),
+            "These are only the parents. The children count too, and so do their other parents.",
+        ),
+        Mistake(
+            "siblings",
+            replace(
+                "parent for child in children for parent in graph.predecessors(child)",
+                "s for parent in graph.predecessors(node) for s in graph.successors(parent)",
+            ),
+            "You took the parents' other children. It is the children's other parents that count.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def markov_blanket(graph, node):
+                families = [[v, *graph.pred[v]] for v in graph]
+                return [v for family in families if node in family for v in family if v != node]
+        """)
+    ],
+    hints=[
+        "Which tables mention the node? Which other nodes do those tables mention?",
+        "Blanket = parents ∪ children ∪ parents of the children, without the node itself.",
+        "Start a set from the parents. For each child, add it and its parents. "
+        "Last, `discard` the node.",
+    ],
+)
+
+
+def one_step_drill(rng: np.random.Generator) -> Drill:
+    a, b, c = rng.permutation(["x1", "x2", "x3"]).tolist()
+    state = dict(zip([a, b, c], rng.choice(range(-4, 9), 3, replace=False).tolist(), strict=True))
+    v1, v2 = rng.choice([0.5, 1, 2, 4], 2).tolist()
+    z = float(rng.choice([-1.5, -1, -0.5, 0.5, 1, 2]))
+    variance = 1 / (1 / v1 + 1 / v2)
+    mean = variance * (state[a] / v1 + state[c] / v2)
+    after = state | {b: mean + variance**0.5 * z}
+    blankets = {a: [b], b: [a, c], c: [b]}
+    key = {f"blanket_of_{v}": blankets[v] for v in sorted(state)}
+    return Drill(
+        f"Let {a} ~ N(0, 1), {b} ~ N({a}, {v1:g}) and {c} ~ N({b}, {v2:g}). Give each Markov "
+        f"blanket. The state is (x1, x2, x3) = {tuple(state[v] for v in sorted(state))}. "
+        f"Redraw {b} with z = {z:g}: give its mean, its variance and the new state.",
+        key | {"mean": mean, "variance": variance, "new_state": [after[v] for v in sorted(after)]},
+        f"1. The chain is {a} → {b} → {c}. Each end has the blanket {b}, and {b} has both ends.\n"
+        f"2. Precisions add: $1/{v1:g} + 1/{v2:g}$, so the variance is {variance:.3f}.\n"
+        f"3. Mean: ${variance:.3f} \\cdot ({state[a]}/{v1:g} + {state[c]}/{v2:g}) = {mean:.3f}$.\n"
+        f"4. Only {b} changes, to the mean plus $\\sqrt{{{variance:.3f}}} \\cdot z$: "
+        f"{after[b]:.3f}.",
+    )
+
+
+ONE_STEP = Entry(
+    mistakes=[
+        Mistake(
+            "child-ignored",
+            parts("one_step", mean=2, variance=1, new_state=[2, 2.5, 6]),
+            "You drew x2 given its parent alone. Its child x3 is evidence about it too.",
+        ),
+        Mistake(
+            "variance-for-sd",
+            parts("one_step", new_state=[2, 4.25, 6]),
+            "You multiplied z by the variance. Multiply it by the standard deviation.",
+        ),
+        Mistake(
+            "variances-added",
+            parts("one_step", variance=2, new_state=[2, 4.707, 6]),
+            "Your variance is the sum of the two precisions, or variances. "
+            "Add the precisions, then invert: two clues narrow a belief.",
+        ),
+        Mistake(
+            "parents-only",
+            parts("one_step", blanket_of_x1=[], blanket_of_x2=["x1"]),
+            "Your blankets hold only parents. Children belong in them too.",
+        ),
+    ],
+    alternatives=[parts("one_step", blanket_of_x2="x3, x1", new_state=(2, 4.354, 6))],
+    hints=[
+        "Two terms mention $x_2$: its own and that of $x_3$. Its old value plays no part.",
+        "As functions of $x_2$ they are $N(x_1, 1)$ and $N(x_3, 1)$. Multiply them.",
+        "Add the two precisions and invert. Equal precisions weigh the two means equally. "
+        r"Then only $x_2$ changes, to $m + \sqrt{v}\,z$.",
+    ],
+    drill=one_step_drill,
+)
+
+GAUSSIAN_CONDITIONAL = Entry(
+    mistakes=[
+        Mistake(
+            "own-term-included",
+            replace(" - J[i, i] * x[i]", ""),
+            "Your sum includes j = i, so the old x[i] affects the new one. Leave that term out.",
+        ),
+        Mistake(
+            "sign",
+            replace("h[i] - others", "h[i] + others"),
+            "You add the sum over the other variables. It is subtracted from h[i].",
+        ),
+        Mistake(
+            "no-h",
+            replace("(h[i] - others)", "-others"),
+            "You left out h[i], which is right only for a Gaussian with mean zero.",
+        ),
+        Mistake(
+            "mean-not-divided",
+            replace("others) / J[i, i]", "others)"),
+            "Your mean is not divided by J[i, i].",
+        ),
+        Mistake(
+            "precision-for-variance",
+            replace("1 / J[i, i]", "J[i, i]"),
+            "You return the precision J[i, i]. The variance is its inverse.",
+        ),
+        Mistake(
+            "sd-for-variance",
+            replace("1 / J[i, i]", "J[i, i] ** -0.5"),
+            "You return the standard deviation. The exercise asks for the variance.",
+        ),
+        Mistake(
+            "marginal-variance",
+            replace("1 / J[i, i]", "np.linalg.inv(J)[i, i]"),
+            "That is the variance with the others unknown. Given them, it is 1 / J[i, i].",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def gaussian_conditional(J, h, x, i):
+                Q = np.linalg.inv(J)
+                mu, rest = Q @ h, np.arange(len(x)) != i
+                gain = np.linalg.solve(Q[np.ix_(rest, rest)], Q[rest, i])
+                return [mu[i] + gain @ (x - mu)[rest], Q[i, i] - gain @ Q[rest, i]]
+        """)
+    ],
+    hints=[
+        "Only row `i` of `J` matters, and the old `x[i]` must not.",
+        r"The mean is $(h_i - \sum_{j \ne i} J_{ij} x_j) / J_{ii}$; the variance is $1 / J_{ii}$.",
+        "`J[i] @ x` sums over every `j`. Take the term for `j = i` back out.",
+    ],
+)
+
+GAUSSIAN_SWEEP = Entry(
+    mistakes=[
+        Mistake(
+            "stale-values",
+            replace("    for i", "    old = x.copy()\n    for i", "h, x, i)", "h, old, i)"),
+            "Each draw sees the state from before the sweep. It must see the newest values.",
+        ),
+        Mistake(
+            "variance-for-sd",
+            replace("np.sqrt(variance)", "variance"),
+            "You multiply z by the variance. Multiply it by the square root of the variance.",
+        ),
+        Mistake(
+            "no-noise",
+            replace(" + np.sqrt(variance) * z[i]", ""),
+            "You move to the mean and add no noise. That climbs to the peak and stays there.",
+        ),
+        Mistake(
+            "noise-not-scaled",
+            replace("np.sqrt(variance) * ", ""),
+            "You add z as it is. Scale it by the conditional's standard deviation.",
+        ),
+        Mistake(
+            "in-place",
+            replace("    x = np.array(x, dtype=float)\n", ""),
+            "You overwrote the caller's x, so a list of samples would hold one array many times. "
+            "Work on `x.copy()`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def gaussian_sweep(J, h, x, z):
+                push = h - np.triu(J, 1) @ x + np.sqrt(np.diag(J)) * z
+                return list(np.linalg.solve(np.tril(J), push))
+        """)
+    ],
+    hints=[
+        "Keep one working copy of the state, and both read from it and write to it.",
+        r"$x_i \leftarrow m + \sqrt{v}\,z_i$, with $(m, v)$ from `gaussian_conditional`.",
+        "Copy `x`. For each `i`, get the conditional from the copy and overwrite its entry `i`.",
+    ],
+)
+
+NORMALISE = "            p /= p.sum(axis=-1, keepdims=True)"
+
+CONDITIONAL = Entry(
+    mistakes=[
+        Mistake(
+            "own-table-only",
+            replace("if variable in variables", "if variable == variables[-1]"),
+            "You use only the variable's own table. Every factor that mentions it counts, "
+            "its children's tables too.",
+        ),
+        Mistake(
+            "not-normalised",
+            replace(NORMALISE, ""),
+            "These are the right weights, but they do not sum to 1. Divide by their sum.",
+        ),
+        Mistake(
+            "last-factor-only",
+            replace("p = p * rows", "p = 1.0 * rows"),
+            "Only the last factor counts: each one replaces your product. Multiply them up.",
+        ),
+        Mistake(
+            "added",
+            replace(
+                NORMALISE, "", "np.ones(1)", "0", "p * rows", "p + rows",
+                "return p", "return p / p.sum()",
+            ),
+            "You add the factors' entries. They multiply.",
+        ),
+        Mistake(
+            "changes-state",
+            rewrite("""
+                def conditional(factors, variable, state):
+                    near = [f for f in factors if variable in f.variables]
+                    weights = np.ones(near[0].table.shape[near[0].variables.index(variable)])
+                    for k in range(len(weights)):
+                        state[variable] = k
+                        for f in near:
+                            weights[k] *= f.table[tuple(state[v] for v in f.variables)]
+                    return weights / weights.sum()
+            """),
+            "You changed an input. Try values on a copy of `state`, and do not use `*=` on a "
+            "slice of a table.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def conditional(factors, variable, state):
+                logs = 0
+                for names, table in factors:
+                    index = tuple(slice(None) if v == variable else state[v] for v in names)
+                    logs = logs + np.log(table[index] + 1e-300)
+                return np.exp(logs - np.logaddexp.reduce(logs)).tolist()
+        """)
+    ],
+    hints=[
+        "With the other variables fixed, each factor that mentions this one is just a vector.",
+        "Multiply those vectors entry by entry, then divide by the sum.",
+        "Index each table with `tuple(slice(None) if v == variable else state[v] for v in "
+        "f.variables)`. Start from `p = 1`, and write `p = p * …`.",
+    ],
+)  # fmt: skip
+
+DRAW = "draw(conditional(near[v], v, state), rng)"
+RECORD = "        samples.append(dict(state))"
+
+GIBBS = Entry(
+    mistakes=[
+        Mistake(
+            "evidence-resampled",
+            replace(" if v not in evidence", ""),
+            "You redraw the observed variables too, so the chain forgets the evidence.",
+        ),
+        Mistake(
+            "evidence-not-set",
+            replace("{**start, **evidence}", "dict(start)"),
+            "An observed variable keeps its value from `start`. The evidence overrules that.",
+        ),
+        Mistake(
+            "same-dict",
+            replace("append(dict(state))", "append(state)"),
+            "Your states are all the same. Appending one dict again and again stores no history: "
+            "append a copy, `dict(state)`.",
+        ),
+        Mistake(
+            "stale-values",
+            replace(
+                "        for v in free:",
+                "        old = dict(state)\n        for v in free:",
+                "v, state)",
+                "v, old)",
+            ),
+            "Your chain reached an impossible state. That happens when a draw sees old values: "
+            "each must see the draws just before it.",
+        ),
+        Mistake(
+            "most-likely-value",
+            replace(DRAW, "int(np.argmax(conditional(near[v], v, state)))"),
+            "You take the most likely value. Draw one at random, with those probabilities.",
+        ),
+        Mistake(
+            "start-included",
+            replace("return samples", "return [{**start, **evidence}, *samples]"),
+            "You return one state too many. The start is not in the list.",
+        ),
+        Mistake(
+            "records-each-update",
+            replace(RECORD, "    " + RECORD),
+            "You record a state after every update. Record one after each sweep.",
+        ),
+        Mistake(
+            "random-scan-visits-all",
+            replace('scan == "random"', "False"),
+            "Your random scan gives every variable a turn, as a fixed or shuffled order does. "
+            "Make each pick independently, so that repeats can happen.",
+        ),
+        Mistake(
+            "one-pick-a-sweep",
+            replace("for v in free:", 'for v in free[:1] if scan == "random" else free:'),
+            "Your random sweep makes too few updates. It makes one for each free variable.",
+        ),
+        Mistake(
+            "always-random",
+            replace('scan == "random"', "True"),
+            "Your systematic scan misses variables. It redraws every free one in every sweep.",
+        ),
+        Mistake(
+            "start-changed",
+            replace("{**start, **evidence}", "(start.update(evidence) or start)"),
+            "You changed an input in place. Work on a copy, such as `{**start, **evidence}`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def gibbs(factors, start, evidence, sweeps, scan, rng):
+                free = sorted(set(start) - set(evidence), reverse=True)
+                state = start | evidence
+                for _ in range(sweeps):
+                    for v in rng.choice(free, len(free)) if scan == "random" else free:
+                        p = conditional(factors, v, state)
+                        state = state | {v: rng.choice(len(p), p=p)}
+                    yield state
+        """),
+        replace(
+            DRAW,
+            "(lambda p: np.argmax(p / rng.exponential(size=len(p))))"
+            "(conditional(factors, v, state))",
+        ),
+    ],
+    hints=[
+        "Keep one working state. The evidence goes into it once, and is never touched again.",
+        "One update is `state[v] = draw(conditional(factors, v, state), rng)`.",
+        "List the free variables. In each sweep make that many updates, in order or by "
+        "`rng.integers`. Then append a *copy* of the state.",
+    ],
+)
+
+ESTIMATE = Entry(
+    mistakes=[
+        Mistake(
+            "burn-in-kept",
+            replace("values[:, burn_in:]", "values"),
+            "You kept the burn-in. Drop the first `burn_in` values of every chain.",
+        ),
+        Mistake(
+            "chains-dropped",
+            replace("values[:, burn_in:]", "values[burn_in:]"),
+            "You dropped the first chains. Sweeps are the second axis: `values[:, burn_in:]`.",
+        ),
+        Mistake(
+            "ddof",
+            replace("axis=1, ddof=1", "axis=1", "var(ddof=1)", "var()"),
+            "Your variances divide by the count. Pass `ddof=1` to both.",
+        ),
+        Mistake(
+            "n-before-burn-in",
+            replace("kept.shape[1]", "values.shape[1]"),
+            "Your n counts the burn-in too. It is the number of values that a chain keeps.",
+        ),
+        Mistake(
+            "no-root",
+            replace("np.sqrt", ""),
+            "You left out the square root in R-hat.",
+        ),
+        Mistake(
+            "stuck-chains",
+            replace("not np.ptp(kept, axis=1).any()", "False"),
+            "When no chain moves, W is 0 and you divide by it. Handle that case first.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            from statistics import fmean, variance
+
+            def estimate(values, burn_in):
+                rows = [row[burn_in:] for row in values.tolist()]
+                means = [fmean(row) for row in rows]
+                W, B, n = fmean(map(variance, rows)), variance(means), len(rows[0])
+                if W == 0:
+                    return fmean(means), float("inf") if B > 0 else 1
+                return fmean(means), (((n - 1) * W / n + B) / W) ** 0.5
+        """)
+    ],
+    hints=[
+        "Slice off the burn-in first. Everything after that uses only what is kept.",
+        "$W$ is `kept.var(axis=1, ddof=1).mean()`. For $B$, take the means first, then `var`.",
+        "`n` is `kept.shape[1]`. Deal with `W == 0` before you divide.",
+    ],
+)
+
+EXERCISES = {
+    "markov_blanket": MARKOV_BLANKET,
+    "one_step": ONE_STEP,
+    "gaussian_conditional": GAUSSIAN_CONDITIONAL,
+    "gaussian_sweep": GAUSSIAN_SWEEP,
+    "conditional": CONDITIONAL,
+    "gibbs": GIBBS,
+    "estimate": ESTIMATE,
+}
+
+
+def engine() -> list[list[float]]:
+    """The exact chance that each part has failed, after 0, 1, …, 20 lamps."""
+    readings, tree = list(worlds.READINGS.items()), junction.junction_tree(worlds.ENGINE)
+    beliefs = [tree.marginals(dict(readings[:n])) for n in range(len(readings) + 1)]
+    return [[round(float(belief[part][1]), 5) for part in worlds.PARTS] for belief in beliefs]
+
+
+def either() -> dict[str, float]:
+    """The exact chance that `either` is true of the traveller, for each leak."""
+    models = {leak: worlds.asia(float(leak)).factors for leak in worlds.LEAKS}
+    return {
+        leak: round(float(junction.marginals(factors, worlds.TRAVELLER)["either"][1]), 5)
+        for leak, factors in models.items()
+    }
+
+
+DATA = {"engine": engine, "either": either}

@@ -1,0 +1,578 @@
+"""Mistakes, other right answers, hints and drills for the lesson on exact inference."""
+
+from itertools import combinations, permutations
+
+import networkx as nx
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.reference.elimination import triangulate
+
+
+def starting_from(answer: Edit, *old_and_new: str) -> Edit:
+    """Learners follow the text, not the reference's short cuts, so their slips start from it."""
+    return lambda solution: replace(*old_and_new)(answer(solution))
+
+
+EINSUM = "np.einsum(f.table, f_axes, g.table, g_axes, range(len(variables)), dtype=float)"
+
+ALGEBRA = Entry(
+    mistakes=[
+        Mistake(
+            "axes-misaligned",
+            replace("g.table, g_axes", "g.table, sorted(g_axes)"),
+            "Your axes are misaligned: g's axes keep their positions, though its variables come "
+            "in another order than f's. A reshape does not reorder axes; a transpose does.",
+        ),
+        Mistake(
+            "tables-multiplied",
+            replace(EINSUM, "f.table * g.table"),
+            "`f.table * g.table` matches axes by position. Match them by name first.",
+        ),
+        Mistake(
+            "outer-product",
+            replace(
+                "tuple(dict.fromkeys(f.variables + g.variables))",
+                "f.variables + g.variables",
+                EINSUM,
+                "np.multiply.outer(f.table, g.table)",
+            ),
+            "A shared variable has two axes in your product. It should have one.",
+        ),
+        Mistake(
+            "names-kept",
+            replace("Factor(kept,", "Factor(f.variables,"),
+            "Your sum is right, but the summed variables are still listed. Drop their names.",
+        ),
+        Mistake(
+            "sums-the-others",
+            replace(
+                "if v not in variables",
+                "if v in variables",
+                "in variables])))",
+                "in f.variables if v not in variables])))",
+            ),
+            "You keep the listed variables. They are the ones to sum out.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def multiply(f, g):
+                sizes = dict(zip(g.variables + f.variables, g.table.shape + f.table.shape))
+                names = sorted(sizes, reverse=True)
+                table = np.zeros([sizes[v] for v in names])
+                for states in np.ndindex(table.shape):
+                    at = dict(zip(names, states))
+                    a, b = (h.table[tuple(at[v] for v in h.variables)] for h in (f, g))
+                    table[states] = a * b
+                return Factor(tuple(names), table)
+
+            def sum_out(f, variables):
+                names, table = list(f.variables), f.table
+                for v in variables:
+                    table = table.sum(names.index(v))
+                    names.remove(v)
+                return Factor(tuple(names), table)
+        """)
+    ],
+    hints=[
+        "List the result's variables first. Then say where each axis of `f` and `g` goes in it.",
+        "Number the result's variables 0, 1, 2, …. `np.einsum` takes each table, followed by the "
+        "numbers of its axes, and last the numbers of the result.",
+        "`f`'s numbers are `[variables.index(v) for v in f.variables]`. In `sum_out`, give "
+        "`table.sum` a tuple of axes, so that none shifts under you.",
+    ],
+)
+
+TEXTBOOK_ELIMINATE = rewrite("""
+    def eliminate(factors, evidence, order):
+        pool = [restrict(f, evidence) for f in factors]
+        for v in order:
+            used = [f for f in pool if v in f.variables]
+            pool = [f for f in pool if v not in f.variables]
+            pool.append(sum_out(combine(used), [v]))
+        return combine(pool)
+""")
+
+ELIMINATE = Entry(
+    mistakes=[
+        Mistake(
+            "evidence-not-applied",
+            starting_from(TEXTBOOK_ELIMINATE, "restrict(f, evidence)", "f"),
+            "The evidence is not applied: an observed variable is still in your result. "
+            "Restrict every factor first.",
+        ),
+        Mistake(
+            "factor-used-twice",
+            starting_from(TEXTBOOK_ELIMINATE, " if v not in f.variables", ""),
+            "The factors that you multiplied are still in the pool, so they are used twice. "
+            "The new factor replaces them.",
+        ),
+        Mistake(
+            "new-factor-dropped",
+            starting_from(TEXTBOOK_ELIMINATE, "pool.append", ""),
+            "The summed factor never goes back into the pool, so what it knew is lost.",
+        ),
+        Mistake(
+            "last-factor-only",
+            starting_from(TEXTBOOK_ELIMINATE, "combine(pool)", "normalise(pool[-1])"),
+            "You return only the newest factor. Multiply in all the others that remain.",
+        ),
+        Mistake(
+            "whole-joint",
+            starting_from(
+                TEXTBOOK_ELIMINATE, " if v in f.variables", "", "v not in f.variables", "False"
+            ),
+            "Your answers are right, but you build a table over nearly every variable. Follow "
+            "`order`, and multiply only the factors that mention the variable.",
+        ),
+    ],
+    alternatives=[
+        TEXTBOOK_ELIMINATE,
+        rewrite("""
+            from functools import reduce
+
+            def eliminate(factors, evidence, order):
+                factors = [restrict(f, evidence) for f in factors]
+                if not order:
+                    names, table = reduce(multiply, reversed(factors))
+                    return Factor(names, table / table.sum())
+                near = reduce(multiply, [f for f in factors if order[0] in f.variables])
+                far = [f for f in factors if order[0] not in f.variables]
+                return eliminate([sum_out(near, order[:1]), *far], {}, order[1:])
+        """),
+    ],
+    hints=[
+        "Keep a pool of factors. Each step takes some out and puts one back.",
+        "The new factor is `sum_out(combine(used), [v])`, where `used` are those that mention `v`.",
+        "Restrict. For each `v`, split the pool in two and rebuild it. End with `combine(pool)`.",
+    ],
+)
+
+
+def cost_drill(rng: np.random.Generator) -> Drill:
+    f, g = rng.integers(1, 7, (2, 2)), rng.integers(1, 6, 2)
+    graph = nx.cycle_graph(rng.permutation(list("ABCDE")).tolist())
+    graph.add_edges_from(rng.permutation(sorted(map(sorted, nx.non_edges(graph))))[:2].tolist())
+    cliques = [sorted(clique) for clique in triangulate(graph, list("ABCDE"))]
+    fill = sorted({e for c in cliques for e in combinations(c, 2) if not graph.has_edge(*e)})
+    best = min(permutations("ABCDE"), key=lambda order: max(map(len, triangulate(graph, order))))
+    treewidth, largest = max(map(len, triangulate(graph, best))) - 1, max(map(len, cliques))
+    new = (g @ f).tolist()
+
+    def listed(edges: list) -> str:
+        return ", ".join(sorted("–".join(sorted(edge)) for edge in edges)) or "none"
+
+    return Drill(
+        f"$f(B, A)$ is `{f.tolist()}`, with a row for each state of $B$, and $g(B)$ is "
+        f"`{g.tolist()}`. Eliminate $B$ to get the new factor. Next, five binary variables have "
+        f"the edges {listed(list(graph.edges))}. For alphabetical order, count the fill-in edges "
+        "and the entries of the largest table. Give the treewidth.",
+        {
+            "new_factor": new,
+            "fill_in": len(fill),
+            "largest_table": 2**largest,
+            "treewidth": treewidth,
+        },
+        f"1. {g[0]} times the first row, plus {g[1]} times the second, is `{new}`.\n"
+        f"2. The cliques are {', '.join(map(''.join, cliques))}. Fill-in: {listed(fill)}.\n"
+        f"3. The largest has {largest} variables, so $2^{largest}$ entries.\n"
+        f"4. The order {''.join(best)} has width {treewidth}, and no order has less.",
+    )
+
+
+COST = Entry(
+    mistakes=[
+        Mistake(
+            "axes-misaligned",
+            parts("cost", new_factor=[7, 19]),
+            "You matched g with f's columns. B is f's first axis, so g weighs the rows.",
+        ),
+        Mistake(
+            "first-step-only",
+            parts("cost", fill_in=6),
+            "That is the fill-in from A alone. Its new edges give B more neighbours to join.",
+        ),
+        Mistake(
+            "after-summing",
+            parts("cost", largest_table=16),
+            "That is the size after the sum. The product also has the eliminated variable's axis.",
+        ),
+        Mistake(
+            "width-of-this-order",
+            parts("cost", treewidth=4),
+            "That is the width of the alphabetical order. Treewidth is that of the best order.",
+        ),
+        Mistake(
+            "clique-size",
+            parts("cost", treewidth=3),
+            "That is the size of the best order's largest clique. The width is one less.",
+        ),
+    ],
+    alternatives=[parts("cost", new_factor=(8.0, 14.0), treewidth=2.0)],
+    hints=[
+        "Draw the graph, and redraw it after each step. Fill-in edges count as edges from then on.",
+        r"The new factor is $\sum_B g(B) f(B, A)$. A clique of $k$ variables has $2^k$ entries.",
+        "Eliminating A joins its four neighbours in pairs. For the treewidth, start again with "
+        "D and E, and see what the remaining loop needs.",
+    ],
+    drill=cost_drill,
+)
+
+MARRY = "combinations(dag.predecessors(child), 2)"
+
+GRAPHS = Entry(
+    mistakes=[
+        Mistake(
+            "no-moralising",
+            replace(MARRY, "[]"),
+            "You only dropped the arrowheads. Also join every two parents of a child.",
+        ),
+        Mistake(
+            "children-joined",
+            replace("predecessors", "successors"),
+            "You joined the children of each node. It is the parents that share a table.",
+        ),
+        Mistake(
+            "parents-in-a-row",
+            replace(MARRY, "nx.utils.pairwise(dag.predecessors(child))"),
+            "With three parents you join only two pairs. Every pair needs an edge.",
+        ),
+        Mistake(
+            "lone-node-lost",
+            replace("dag.to_undirected()", "nx.Graph(list(dag.edges))"),
+            "A node without edges is missing from your graph. Add the nodes as well as the edges.",
+        ),
+        Mistake(
+            "no-fill-in",
+            replace("            neighbours[u] |= near - {u}\n", ""),
+            "You add no fill-in. Join a variable's neighbours to each other before removing it.",
+        ),
+        Mistake(
+            "not-removed",
+            replace("neighbours.pop(v)", "set(neighbours[v])", "neighbours[u].remove(v)", "pass"),
+            "Eliminated variables turn up in later cliques. Remove each from the graph.",
+        ),
+        Mistake(
+            "itself-left-out",
+            replace("near | {v}", "near"),
+            "Your cliques hold only the neighbours. The variable itself belongs there too.",
+        ),
+        Mistake(
+            "in-place",
+            replace(
+                "        cliques.append", "        graph.remove_node(v)\n        cliques.append"
+            ),
+            "You changed the caller's graph. Work on `graph.copy()`.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def moralise(dag):
+                return nx.moral_graph(dag)
+
+            def triangulate(graph, order):
+                for n, v in enumerate(order):
+                    behind = nx.node_connected_component(graph.subgraph(order[: n + 1]), v)
+                    yield frozenset({v} | nx.node_boundary(graph, behind))
+        """)
+    ],
+    hints=[
+        "Both functions join every pair from a group: a child's parents, or a node's neighbours.",
+        "`graph.add_edges_from(combinations(group, 2))` does that.",
+        "In `triangulate`, copy the graph. For each `v`: note `set(graph[v])`, join those, "
+        "`remove_node(v)`, and record them together with `v`.",
+    ],
+)
+
+PARENT = "min((turn[v] for v in cliques[i] if v != order[i]), default=last)"
+HOME = "        homes[min((turn[v] for v in f.variables), default=0)].append(f)"
+
+
+def homes_where(test: str) -> Edit:
+    return replace(
+        HOME,
+        f"        for clique, home in zip(cliques, homes):\n"
+        f"            if {test}:\n                home.append(f)",
+    )
+
+
+TREE = Entry(
+    mistakes=[
+        Mistake(
+            "in-a-row",
+            replace(PARENT, "i + 1"),
+            "You join each clique to the next one, which breaks the running intersection "
+            "property. Join it to the clique of the first of its other variables to go.",
+        ),
+        Mistake(
+            "no-running-intersection",
+            replace(PARENT, PARENT.replace("min", "max")),
+            "Your tree lacks the running intersection property. A clique's parent must hold all "
+            "its other variables, as the clique of the first of them to go does.",
+        ),
+        Mistake(
+            "every-overlap",
+            replace(
+                f"(i, {PARENT}) for i in range(last)",
+                "(i, j) for j in range(last + 1) for i in range(j) if cliques[i] & cliques[j]",
+            ),
+            "Your edges do not form a tree. Give each clique but the last exactly one parent.",
+        ),
+        Mistake(
+            "forest",
+            replace("in range(last)", "in range(last) if len(cliques[i]) > 1"),
+            "Your tree is in pieces. Join a clique with no other variable to the last clique.",
+        ),
+        Mistake(
+            "factor-used-twice",
+            homes_where("clique >= set(f.variables)"),
+            "A factor is used twice, so it would be multiplied in twice. Stop at its first home.",
+        ),
+        Mistake(
+            "exact-fit-only",
+            homes_where("clique == set(f.variables)"),
+            "A factor is lost. Each needs a home, even if that clique has other variables too.",
+        ),
+        Mistake(
+            "does-not-fit",
+            replace("min((turn[v] for v in f.variables), default=0)", "turn[f.variables[-1]]"),
+            "A factor is in a clique that lacks one of its variables. The clique of its first "
+            "variable to be eliminated always fits.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def clique_tree(cliques, order):
+                graph = nx.complete_graph(len(cliques))
+                for i, j in graph.edges:
+                    graph[i][j]["weight"] = len(cliques[i] & cliques[j])
+                return list(nx.maximum_spanning_tree(graph).edges)
+
+            def assign(factors, cliques, order):
+                def home(f):
+                    return max(i for i, c in enumerate(cliques) if c.issuperset(f.variables))
+
+                return [[f for f in factors if home(f) == i] for i in range(len(cliques))]
+        """)
+    ],
+    hints=[
+        "A factor is next touched when the first of its variables is eliminated.",
+        "The parent of clique `i` is the least `order.index(v)` over its variables but `order[i]`.",
+        "Loop over every `i` but the last, and use `min(…, default=last)`. The same `min` over a "
+        "factor's variables gives its home.",
+    ],
+)
+
+TEXTBOOK_CALIBRATE = rewrite("""
+    def calibrate(potentials, upward):
+        beliefs, sent = list(potentials), {}
+
+        def message(i, j):
+            return sum_out(beliefs[i], list(set(beliefs[i][0]) - set(beliefs[j][0])))
+
+        for c, p in upward:
+            sent[c] = message(c, p)
+            beliefs[p] = multiply(beliefs[p], sent[c])
+        for c, p in reversed(upward):
+            beliefs[c] = multiply(beliefs[c], multiply(message(p, c), reciprocal(sent[c])))
+        return [normalise(belief) for belief in beliefs]
+""")
+
+CALIBRATE = Entry(
+    mistakes=[
+        Mistake(
+            "no-downward-pass",
+            starting_from(TEXTBOOK_CALIBRATE, "reversed(upward)", "[]"),
+            "Only the root is right. The others have not heard from above: add the downward pass.",
+        ),
+        Mistake(
+            "echo",
+            starting_from(
+                TEXTBOOK_CALIBRATE, "multiply(message(p, c), reciprocal(sent[c]))", "message(p, c)"
+            ),
+            "Each child gets its own message back, and counts it twice. Divide it out.",
+        ),
+        Mistake(
+            "down-in-upward-order",
+            starting_from(TEXTBOOK_CALIBRATE, "reversed(upward)", "upward"),
+            "Your downward pass starts at the leaves, before their parents are finished. "
+            "Go through `upward` in reverse.",
+        ),
+        Mistake(
+            "potentials-sent",
+            starting_from(
+                TEXTBOOK_CALIBRATE,
+                "sent[c] = message(c, p)",
+                "sent[c] = sum_out(potentials[c], list(set(beliefs[c][0]) - set(beliefs[p][0])))",
+            ),
+            "A child sends up its potential, without what its own children told it. "
+            "Send its belief.",
+        ),
+        Mistake(
+            "not-normalised",
+            starting_from(TEXTBOOK_CALIBRATE, "normalise(belief)", "belief"),
+            "Your beliefs have the right proportions, but do not sum to 1. Normalise each.",
+        ),
+        Mistake(
+            "zero-over-zero",
+            starting_from(
+                TEXTBOOK_CALIBRATE, "reciprocal(sent[c])", "Factor(sent[c][0], 1 / sent[c][1])"
+            ),
+            "Dividing by a message with a zero gives NaN. Multiply by its `reciprocal`.",
+        ),
+        Mistake(
+            "in-place",
+            starting_from(TEXTBOOK_CALIBRATE, "list(potentials)", "potentials"),
+            "You overwrote the caller's list. Start from `list(potentials)`.",
+        ),
+    ],
+    alternatives=[
+        TEXTBOOK_CALIBRATE,
+        rewrite("""
+            def calibrate(potentials, upward):
+                edges, sent = [*upward, *((p, c) for c, p in reversed(upward))], {}
+
+                def gather(i, skip=None):
+                    heard = [m for (a, b), m in sent.items() if b == i and a != skip]
+                    return combine([*heard, potentials[i]])
+
+                for i, j in edges:
+                    own = [v for v in potentials[i].variables if v not in potentials[j].variables]
+                    sent[i, j] = sum_out(gather(i, skip=j), own)
+                return tuple(gather(i) for i in range(len(potentials)))
+        """),
+    ],
+    hints=[
+        "Both passes sum a belief down to the separator. Write that once, and keep each $m_c$.",
+        "Going down, multiply the child by the parent's message and by `reciprocal(sent[child])`.",
+        "Copy the list. Loop over `upward`, then over `reversed(upward)`. Normalise at the end.",
+    ],
+)
+
+KEY = "node.name, *context.values()"
+
+CONDITION = Entry(
+    mistakes=[
+        Mistake(
+            "key-without-context",
+            replace(KEY, "node.name"),
+            "Your key is the split alone, so its first result is reused for every context. "
+            "Add the states of `node.context`.",
+        ),
+        Mistake(
+            "key-without-name",
+            replace(KEY, "tuple(context.values())"),
+            "Two splits share a key in your cache. Put `node.name` in it.",
+        ),
+        Mistake(
+            "key-too-wide",
+            replace("{v: state[v] for v in node.context}", "dict(state)"),
+            "Your keys hardly ever repeat. Build them from `node.context`, not the whole state.",
+        ),
+        Mistake(
+            "never-stored",
+            replace("cache[key] = total", "return total"),
+            "Your answers are right, but nothing goes into `cache`, so the time is exponential.",
+        ),
+        Mistake(
+            "never-read",
+            replace("key not in cache", "True"),
+            "You fill the cache but work everything out again. Look there before you recurse.",
+        ),
+        Mistake(
+            "halves-added",
+            replace("cache) * condition", "cache) + condition"),
+            "You add the two halves. Independent parts multiply; it is the cases that add.",
+        ),
+        Mistake(
+            "last-case-only",
+            replace("total +=", "total ="),
+            "Only the last case of the cutset counts. Add them all up.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def condition(node, state, cache):
+                if not isinstance(node, Split):
+                    index = tuple(state.get(v, slice(None)) for v in node.variables)
+                    return float(node.table[index].sum())
+                known = cache.setdefault(node.name, {})
+                key = frozenset((v, k) for v, k in state.items() if v in node.context)
+                if key not in known:
+                    known[key] = math.fsum(
+                        math.prod(condition(half, state | case, cache) for half in node[-2:])
+                        for case in assignments(node.cutset)
+                    )
+                return known[key]
+        """)
+    ],
+    hints=[
+        "Get the recursion right without a cache first. `isinstance(node, Factor)` is its base.",
+        "A split gives the sum, over each `case`, of left times right under `state | case`.",
+        "The key is `(node.name, tuple(state[v] for v in node.context))`. Return `cache[key]` if "
+        "it is there. If not, work it out and store it.",
+    ],
+)
+
+CONSISTENCY = "        for axis, v in enumerate(variables):"
+
+CONSTRAINTS = Entry(
+    mistakes=[
+        Mistake(
+            "no-marginal-consistency",
+            replace(
+                CONSISTENCY,
+                "        rows.append(({(n, s): 1 for s in np.ndindex(table.shape)}, 1))\n"
+                "        for axis, v in []:",
+            ),
+            "Nothing ties the factors to the variables, so each factor picks its own best entry. "
+            "Add marginal consistency.",
+        ),
+        Mistake(
+            "some-variables-only",
+            replace("enumerate(variables)", "enumerate(variables[:1])"),
+            "Some equations are missing. Every factor must agree with every state of each of "
+            "its variables, and every variable must have one state.",
+        ),
+        Mistake(
+            "no-state-chosen",
+            replace("1) for v in sizes]", "1) for v in []]"),
+            "Nothing makes a variable take a state. Its unknowns must sum to 1.",
+        ),
+        Mistake(
+            "sign",
+            replace("(v, k): -1", "(v, k): 1"),
+            "A real state breaks one of your equations. In marginal consistency the variable's "
+            "unknown has coefficient −1, the total is 0, and only entries with v = k are summed.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def constraints(factors):
+                for n, f in enumerate(factors):
+                    entries = list(np.ndindex(f.table.shape))
+                    yield {(n, s): 2.0 for s in entries}, 2.0
+                    for axis, v in enumerate(f.variables):
+                        for k in range(f.table.shape[axis]):
+                            yield {(v, k): 1} | {(n, s): -1 for s in entries if s[axis] == k}, 0
+        """)
+    ],
+    hints=[
+        "There is one equation for each variable, and one for each factor, axis and state.",
+        "For axis `i` and state `k`, the entries with `s[i] == k` get 1, and `(v, k)` gets −1.",
+        "`cardinalities(factors)` gives the variables and their sizes. Then nest three loops: "
+        "`enumerate(factors)`, `enumerate(f.variables)` and the states.",
+    ],
+)
+
+EXERCISES = {
+    "algebra": ALGEBRA,
+    "eliminate": ELIMINATE,
+    "cost": COST,
+    "graphs": GRAPHS,
+    "tree": TREE,
+    "calibrate": CALIBRATE,
+    "condition": CONDITION,
+    "constraints": CONSTRAINTS,
+}
