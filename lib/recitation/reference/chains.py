@@ -1,0 +1,169 @@
+"""Inference on a chain of L hidden states, each with M values: a hidden Markov model.
+
+`start[i]` is P(the first state is i), `T[i, j]` is P(j next | i now), and `E[t, i]` is
+P(observation t | state i). The decoders take their negative logs: `start`, `step` and `emit`.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from math import inf
+from typing import Any, cast
+
+import numpy as np
+
+from recitation.kit.arrays import Array, Matrix, Vector
+from recitation.kit.search.problems import State, Successors
+from recitation.reference.factors import Impossible
+from recitation.reference.search import astar, beam_search
+from recitation.reference.validation import F, validated
+
+
+def _check_probabilities(start: Vector, T: Matrix, E: Matrix) -> None:
+    if not E.size:
+        raise ValueError("E needs a row for at least one observation, and at least one state")
+    for name, table in {"start": start, "T": T, "E": E}.items():
+        if table.min() < 0:
+            raise ValueError(f"{name} must hold probabilities, and has a negative entry")
+
+
+def _possible(infer: F) -> F:
+    """Only evidence of probability zero makes a message sum to zero."""
+
+    @functools.wraps(infer)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        try:
+            with np.errstate(divide="raise", invalid="raise"):
+                return infer(*args, **kwargs)
+        except FloatingPointError:
+            raise Impossible from None
+
+    return cast(F, run)
+
+
+def as_costs(start: Any, step: Any, emit: Any) -> tuple[Vector, Matrix, Matrix]:
+    """The three as arrays that fit together. An infinite cost forbids a choice."""
+    start, step, emit = (np.asarray(table, dtype=float) for table in (start, step, emit))
+    M = start.size
+    if start.ndim != 1 or step.shape != (M, M) or emit.shape[1:] != (M,) or not emit.size:
+        raise ValueError(
+            "start, step and emit must have shapes (M,), (M, M) and (L, M), with L ≥ 1, "
+            f"not {start.shape}, {step.shape} and {emit.shape}"
+        )
+    for name, table in {"start": start, "step": step, "emit": emit}.items():
+        if not table.min() > -inf:
+            raise ValueError(f"{name} must hold costs, and has a NaN or −inf")
+    return start, step, emit
+
+
+def _decoder(decode: Callable[[Vector, Matrix, Array], Array]) -> Callable[..., Array]:
+    @functools.wraps(decode)
+    def run(start: Vector, step: Matrix, emit: Array) -> Array:
+        model = as_costs(start, step, emit)
+        path = decode(*model)
+        if path_cost(*model, path) == inf:
+            raise Impossible
+        return path
+
+    return run
+
+
+@_possible
+@validated(_check_probabilities, start="M", T="M M", E="L M")
+def forward(start: Vector, T: Matrix, E: Matrix) -> tuple[Matrix, float]:
+    """P(state t | observations up to t) for each t, and the log-probability of them all."""
+    alphas, log_likelihood, predicted = [], 0.0, start
+    for emission in E:
+        alpha = predicted * emission
+        log_likelihood += np.log(alpha.sum())
+        alphas.append(alpha / alpha.sum())
+        predicted = alphas[-1] @ T
+    return np.array(alphas), log_likelihood
+
+
+@_possible
+@validated(_check_probabilities, start="M", T="M M", E="L M")
+def forward_backward(start: Vector, T: Matrix, E: Matrix) -> Matrix:
+    """P(state t | all the observations) for each t."""
+    alphas, _ = forward(start, T, E)
+    betas = np.ones_like(E)
+    for t in reversed(range(len(E) - 1)):
+        beta = T @ (E[t + 1] * betas[t + 1])
+        betas[t] = beta / beta.sum()
+    weights = alphas * betas
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+@_decoder
+def viterbi(start: Vector, step: Matrix, emit: Matrix) -> Vector:
+    """The sequence of states of least total cost."""
+    costs = [start + emit[0]]
+    for emission in emit[1:]:
+        costs.append((costs[-1][:, None] + step).min(axis=0) + emission)
+    path = [costs.pop().argmin(axis=0)]
+    for cost in reversed(costs):  # only the back-pointers that are followed need working out
+        path.append((cost + step[:, path[-1]].reshape(cost.shape)).argmin(axis=0))
+    return np.array(path[::-1])  # the reshape above matters only with a batch axis
+
+
+def path_cost(start: Vector, step: Matrix, emit: Matrix, path: Any) -> float:
+    """The total cost of a sequence of states: minus the log of its joint probability."""
+    return start[path[0]] + step[path[:-1], path[1:]].sum() + emit[np.arange(len(emit)), path].sum()
+
+
+def _on_costs(build: F) -> F:
+    @functools.wraps(build)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return build(*as_costs(*inspect.signature(build).bind(*args, **kwargs).args))
+
+    return cast(F, run)
+
+
+@_on_costs
+def trellis(start: Vector, step: Matrix, emit: Matrix) -> Successors:
+    """Decoding as a search from (0, None) to "end".
+
+    The state (t, i) says that t words are tagged, the last of them with tag i.
+    """
+
+    def successors(state: State) -> list[tuple[State, float]]:
+        t, i = state
+        if t == len(emit):
+            return [("end", 0.0)]
+        costs = (step[i] if t else start) + emit[t]
+        return [((t + 1, j), cost) for j, cost in enumerate(costs.tolist())]
+
+    return successors
+
+
+def tags_along(path: list[State] | None) -> list[int]:
+    """The tags of a path through the trellis."""
+    if path is None:
+        raise ValueError("every path that the search kept has probability zero")
+    return [tag for _, tag in path[1:-1]]
+
+
+def _check_emit(emit: Matrix) -> None:
+    if np.ndim(emit) != 2 or np.isnan(emit).any():
+        raise ValueError("emit must have shape (L, M), and no NaN")
+
+
+@validated(_check_emit)
+def best_emission(emit: Matrix) -> Vector:
+    """For t = 0 to L, the least that the words from emit[t] onwards can cost."""
+    cheapest = np.min(emit, axis=1)
+    return np.append(np.cumsum(cheapest[::-1])[::-1], 0)
+
+
+def beam_decode(successors: Successors, width: int) -> list[int]:
+    """The tags that a beam of this width finds, ranking states by their cost so far."""
+    return tags_along(beam_search((0, None), "end", successors, lambda g, state: g, width))
+
+
+def astar_decode(successors: Successors, rest: Vector) -> list[int]:
+    """The best tags, by A* with the heuristic `rest` that `best_emission` returns."""
+
+    def h(state: State) -> float:
+        return 0 if state == "end" else rest[state[0]]
+
+    return tags_along(astar((0, None), "end", successors, h))

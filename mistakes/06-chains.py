@@ -1,0 +1,532 @@
+"""Mistakes, other right answers, hints and drills for the lesson on chains and trees."""
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+
+
+def two_words_drill(rng: np.random.Generator) -> Drill:
+    while True:
+        first, stay, move = rng.integers(1, 10, size=3) / 10
+        start, T = np.array([first, 1 - first]), np.array([[stay, 1 - stay], [move, 1 - move]])
+        E = rng.integers(1, 6, size=(2, 2)) / 10
+        alpha_0 = start * E[0]
+        joint = alpha_0[:, None] * T * E[1]
+        alpha_1, beta_0, marginal = joint.sum(axis=0), T @ E[1], joint.sum(axis=1) / joint.sum()
+        contests = [joint.ravel(), alpha_1, joint.sum(axis=1)]
+        if all(np.diff(np.sort(scores))[-1] > 0.002 for scores in contests):  # no near ties
+            break
+
+    def pair(values: np.ndarray) -> str:
+        return f"({values[0]:.3g}, {values[1]:.3g})"
+
+    key = {
+        "alpha_1": alpha_1,
+        "beta_0": beta_0,
+        "first_is_N": marginal[0],
+        "likeliest_each": f"{'NV'[marginal.argmax()]} {'NV'[alpha_1.argmax()]}",
+        "likeliest_pair": ["N N", "N V", "V N", "V V"][joint.argmax()],
+    }
+    return Drill(
+        f"The tags are N and V. `start` is {pair(start)}. The rows of $T$ are {pair(T[0])} and "
+        f"{pair(T[1])}, and those of $E$ are {pair(E[0])} and {pair(E[1])}. Give $\\alpha_1$ and "
+        "$\\beta_0$ without scaling, the probability that the first word is N, each word's "
+        "likeliest tag, and the likeliest pair.",
+        key,
+        f"1. $\\alpha_0 = {pair(alpha_0)}$. Times $T$ it is {pair(alpha_0 @ T)}, and with the "
+        f"second word's emissions $\\alpha_1 = {pair(alpha_1)}$.\n"
+        f"2. Each row of $T$, dotted with those emissions, gives $\\beta_0 = {pair(beta_0)}$.\n"
+        f"3. $\\alpha_0 \\beta_0$, scaled, is {pair(marginal)}. The second word's marginal is "
+        f"$\\alpha_1$, scaled. One at a time, the tags are {key['likeliest_each']}.\n"
+        f"4. NN and NV score {pair(joint[0])}, and VN and VV {pair(joint[1])}. "
+        f"The best is {key['likeliest_pair']}.",
+    )
+
+
+TWO_WORDS = Entry(
+    mistakes=[
+        Mistake(
+            "forward-transposed",
+            parts("two_words", alpha_1=[0.072, 0.088]),
+            "Your α₁ reads T the wrong way round. The ways into tag j are column j.",
+        ),
+        Mistake(
+            "backward-transposed",
+            parts("two_words", beta_0=[0.3, 0.4], first_is_N=0.375),
+            "Your β₀ reads T down its columns, or leaves it out. The ways out of tag i are row i.",
+        ),
+        Mistake(
+            "future-ignored",
+            parts("two_words", first_is_N=4 / 9),
+            "That probability uses the first word alone. Multiply α₀ by β₀ before you scale.",
+        ),
+        Mistake(
+            "marginals-for-sequence",
+            parts("two_words", likeliest_pair="V V"),
+            "Each word's likeliest tag need not give the likeliest pair. Score all four pairs.",
+        ),
+    ],
+    alternatives=[
+        parts("two_words", first_is_N=0.472, likeliest_each=["verb", "verb"], likeliest_pair="nv")
+    ],
+    hints=[
+        "Begin with $\\alpha_0$: `start` times the first row of $E$, entry by entry.",
+        "$\\alpha_1$ uses the columns of $T$, and $\\beta_0$ its rows. Both use $E$'s last row.",
+        "$\\alpha_0 = (0.2, 0.25)$. The pair $(i, j)$ scores $\\alpha_0[i]\\,T[i, j]\\,E[1, j]$. "
+        "Sums of those four scores give both marginals, so you can check your messages.",
+    ],
+    drill=two_words_drill,
+)
+
+FORWARD = Entry(
+    mistakes=[
+        Mistake(
+            "transposed",
+            replace("alphas[-1] @ T", "T @ alphas[-1]"),
+            "You use T the wrong way round. T[i, j] goes from i to j, so predict with `alpha @ T`.",
+        ),
+        Mistake(
+            "transition-first",
+            replace("0.0, start", "0.0, start @ T"),
+            "You apply T before the first word. `start` is already about the first tag.",
+        ),
+        Mistake(
+            "underflow",
+            rewrite("""
+                def forward(start, T, E):
+                    alphas = [start * E[0]]
+                    for emission in E[1:]:
+                        alphas.append(alphas[-1] @ T * emission)
+                    return [alpha / alpha.sum() for alpha in alphas], np.log(alphas[-1].sum())
+            """),
+            "Your messages underflow to zero. Scale each one before you work out the next.",
+        ),
+        Mistake(
+            "first-emission-twice",
+            replace("0.0, start", "0.0, start * E[0]"),
+            "You count the first word's emission twice, once before the loop and once inside it.",
+        ),
+        Mistake(
+            "log-after-scaling",
+            replace("np.log(alpha.sum())", "np.log((alpha / alpha.sum()).sum())"),
+            "Your log-likelihood is 0, because a scaled message sums to 1. Take the log first.",
+        ),
+        Mistake(
+            "last-word-only",
+            replace("log_likelihood +=", "log_likelihood ="),
+            "Your log-likelihood is that of the last word alone. Add up the log of every sum.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def forward(start, T, E):
+                logs = [np.log(start) + np.log(E[0])]
+                for row in np.log(E[1:]):
+                    logs.append(np.logaddexp.reduce(logs[-1][:, None] + np.log(T)) + row)
+                totals = np.logaddexp.reduce(logs, axis=1)
+                return np.exp(logs - totals[:, None]).tolist(), totals[-1]
+        """)
+    ],
+    hints=[
+        "The first word uses `start` where the later ones use the last message times $T$.",
+        "`alpha = (alpha @ T) * E[t]`. Note its sum, and then divide by it.",
+        "Keep a list of messages and a running total. In each pass: multiply by the emission, "
+        "add `np.log(alpha.sum())` to the total, scale, append, predict.",
+    ],
+)
+
+FORWARD_BACKWARD = Entry(
+    mistakes=[
+        Mistake(
+            "transposed",
+            replace("T @ (", "T.T @ ("),
+            "Your backward message uses T the wrong way round. Going back, it is `T @ vector`.",
+        ),
+        Mistake(
+            "emission-twice",
+            replace("alphas * betas", "alphas * betas * (E / E.max())"),
+            "You count each word's emission twice. It is in α already, so β must leave it out.",
+        ),
+        Mistake(
+            "own-emission",
+            replace("E[t + 1]", "E[t]"),
+            "Your β at word t uses that word's emission. It needs the next word's, E[t + 1].",
+        ),
+        Mistake(
+            "underflow",
+            replace("beta / beta.sum()", "beta"),
+            "Your backward messages underflow to zero. Scale each one as you go.",
+        ),
+        Mistake(
+            "not-scaled",
+            replace("weights / weights.sum(axis=1, keepdims=True)", "weights"),
+            "Your rows do not sum to 1. Scale each row of α × β.",
+        ),
+        Mistake(
+            "forward-only",
+            replace("alphas * betas", "alphas"),
+            "These are the forward messages, which ignore later words. Multiply by β.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def forward_backward(start, T, E):
+                alphas = np.array(forward(start, T, E)[0])
+                rows = [alphas[-1]]
+                for alpha in alphas[-2::-1]:
+                    rows.insert(0, alpha * (T @ (rows[0] / (alpha @ T))))
+                return rows
+        """)
+    ],
+    hints=[
+        "The last word's $\\beta$ is all ones. Work from there to the first word.",
+        "`beta[t] = T @ (E[t + 1] * beta[t + 1])`, divided by its sum.",
+        "Start from `np.ones_like(E)` and loop `t` from `L - 2` down to 0. Multiply by the "
+        "forward messages, and divide by `.sum(axis=1, keepdims=True)`.",
+    ],
+)
+
+TEXTBOOK_VITERBI = rewrite("""
+    def viterbi(start, step, emit):
+        cost, pointers = start + emit[0], []
+        for emission in emit[1:]:
+            table = cost[:, None] + step
+            pointers.append(table.argmin(axis=0))
+            cost = table.min(axis=0) + emission
+        path = [cost.argmin()]
+        for pointer in pointers[::-1]:
+            path.append(pointer[path[-1]])
+        return path[::-1]
+""")
+
+
+def textbook(*old_and_new: str) -> Edit:
+    """Learners store every back-pointer, as the text does, so their slips start from that."""
+    return lambda solution: replace(*old_and_new)(TEXTBOOK_VITERBI(solution))
+
+
+VITERBI = Entry(
+    mistakes=[
+        Mistake(
+            "transposed",
+            textbook("+ step", "+ step.T"),
+            "You use step the wrong way round. step[i, j] goes from the old tag i to the new j.",
+        ),
+        Mistake(
+            "path-reversed",
+            textbook("return path[::-1]", "return path"),
+            "Your tags run from the last word to the first. Reverse them.",
+        ),
+        Mistake(
+            "pointers-off-by-one",
+            textbook("pointers[::-1]", "(pointers[:1] + pointers)[-2::-1]"),
+            "Your back-pointers are off by one. Those made at word t lead to the tag at t − 1.",
+        ),
+        Mistake(
+            "no-pointers",
+            textbook("table.argmin(axis=0)", "np.full(len(cost), cost.argmin())"),
+            "You take the cheapest tag so far at each word. Later words can overrule it: "
+            "choose only the last tag that way, and follow back-pointers.",
+        ),
+        Mistake(
+            "marginals-for-sequence",
+            rewrite("""
+                def viterbi(start, step, emit):
+                    return forward_backward(np.exp(-start), np.exp(-step), np.exp(-emit)).argmax(1)
+            """),
+            "You take each word's likeliest tag, by its marginal. That is not the best sequence.",
+        ),
+        Mistake(
+            "start-left-out",
+            textbook("start + emit[0]", "emit[0]"),
+            "You leave out `start`. The first tag has a cost of its own, beside its emission.",
+        ),
+        Mistake(
+            "dearest-path",
+            textbook(
+                "table.argmin", "table.argmax", "table.min", "table.max", "t.argmin", "t.argmax"
+            ),
+            "You found the dearest path. These are costs, so take minima.",
+        ),
+        Mistake(
+            "underflow",
+            textbook(
+                *("start + emit[0]", "-np.exp(-start - emit[0])"),
+                *("+ step", "* np.exp(-step)", "+ emission", "* np.exp(-emission)"),
+            ),
+            "You turn costs back into probabilities, which underflow. Add the costs.",
+        ),
+    ],
+    alternatives=[
+        TEXTBOOK_VITERBI,
+        rewrite("""
+            def viterbi(start, step, emit):
+                tags = range(len(start) - 1, -1, -1)
+                rest = {i: (0, []) for i in tags}
+                for row in emit[:0:-1]:
+                    rest = {
+                        i: min((step[i, j] + row[j] + rest[j][0], [j] + rest[j][1]) for j in tags)
+                        for i in tags
+                    }
+                first = min(tags, key=lambda i: start[i] + emit[0, i] + rest[i][0])
+                return (first, *rest[first][1])
+        """),
+    ],
+    hints=[
+        "Go forwards once, keeping costs and back-pointers. Then go backwards once.",
+        "With `table = c[:, None] + step`, the pointers are `table.argmin(axis=0)` and the "
+        "new costs are `table.min(axis=0) + emit[t]`.",
+        "There are $L - 1$ rows of pointers. Start from `c.argmin()`, look the current tag up in "
+        "each row from last to first, and reverse the result.",
+    ],
+)
+
+
+def optimism_drill(rng: np.random.Generator) -> Drill:
+    logs, so_far = -rng.integers(10, 70, size=(3, 3)) / 10, -int(rng.integers(70, 95)) / 10
+    best = logs.max(axis=1)
+    rows = [
+        f"| {word} | " + " | ".join(f"{value:.1f}" for value in row) + " |"
+        for word, row in zip(["natural", "language", "processing"], logs, strict=True)
+    ]
+    key = {
+        "from_natural": best.sum(),
+        "from_language": best[1:].sum(),
+        "from_processing": best[2],
+        "from_the_end": 0,
+        "whole_path": so_far + best[1:].sum(),
+        "mean_is_safe": False,
+    }
+    return Drill(
+        "\n".join(["| log emission | NN | JJ | VB |", "|---|---|---|---|", *rows])
+        + "\n\nGive the optimistic log score from each word on, and from the end; that of a whole "
+        f"path which has tagged *natural* for {so_far}; and whether row means would be safe.",
+        key,
+        f"1. The best of each row: {best[0]:.1f}, {best[1]:.1f}, {best[2]:.1f}.\n"
+        f"2. Add from the end: 0, {best[2]:.1f}, {best[1:].sum():.1f}, {best.sum():.1f}.\n"
+        f"3. The path has two words to go: {key['whole_path']:.1f}.\n"
+        "4. A real path can beat the means, so they are not optimistic, and not safe.",
+    )
+
+
+OPTIMISM = Entry(
+    mistakes=[
+        Mistake(
+            "not-added-up",
+            parts("optimism", from_natural=-2.0, from_language=-2.4),
+            "You gave each word's own best score. Add those of the words after it.",
+        ),
+        Mistake(
+            "one-tag-throughout",
+            parts("optimism", from_natural=-7.3, from_language=-4.7),
+            "You kept to one column. With transitions free, each word takes its own best tag.",
+        ),
+        Mistake(
+            "first-word-twice",
+            parts("optimism", whole_path=-9.2),
+            "You counted natural twice. The path has paid for it, so the rest begins after it.",
+        ),
+        Mistake(
+            "costs-for-scores",
+            parts("optimism", from_natural=5.9, from_language=3.9, from_processing=1.5),
+            "Those are costs. This exercise asks for log scores, which are negative.",
+        ),
+    ],
+    alternatives=[parts("optimism", mean_is_safe="no", from_the_end=-0.0, whole_path=-7.2)],
+    hints=[
+        "With transitions free, the words have nothing to do with each other.",
+        "Take the highest number in each row, and add them up from the last word backwards.",
+        "The path's score is what it has so far plus the rest from *language*. For the mean, "
+        "ask whether a real path could score higher than the estimate.",
+    ],
+    drill=optimism_drill,
+)
+
+DECODING = Entry(
+    mistakes=[
+        Mistake(
+            "worst-emission",
+            replace("np.min(emit", "np.max(emit"),
+            "You take each word's highest cost. With costs, the best emission is the lowest.",
+        ),
+        Mistake(
+            "summed-from-the-start",
+            replace("np.cumsum(cheapest[::-1])[::-1]", "np.cumsum(cheapest)"),
+            "You add up the words so far. Entry t needs the words still to come.",
+        ),
+        Mistake(
+            "no-final-zero",
+            replace(
+                "np.append(np.cumsum(cheapest[::-1])[::-1], 0)", "cheapest[::-1].cumsum()[::-1]"
+            ),
+            "best_emission needs one more entry, a 0 for when every word is tagged.",
+        ),
+        Mistake(
+            "beam-keeps-dearest",
+            replace("state: g,", "state: -g,"),
+            "Your beam keeps the dearest states. Its priority is the cost so far, g.",
+        ),
+        Mistake(
+            "heuristic-unused",
+            replace("else rest[state[0]]", "else 0"),
+            "Your A* makes no use of `rest`, so it expands as much as uniform-cost search.",
+        ),
+        Mistake(
+            "word-counted-twice",
+            replace("rest[state[0]]", "rest[max(state[0] - 1, 0)]"),
+            "Your h charges again for the word just tagged. The state (t, i) needs rest[t].",
+        ),
+        Mistake(
+            "end-forgotten",
+            replace('0 if state == "end" else ', ""),
+            'Your h is also called on the state "end", which is no pair. It should be 0 there.',
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def best_emission(emit):
+                return [sum(min(row) for row in emit[t:]) for t in range(len(emit) + 1)]
+
+            def beam_decode(successors, width):
+                path = beam_search((0, None), "end", successors, lambda g, state: 2 * g, width)
+                return tuple(state[1] for state in path[1:-1])
+
+            def astar_decode(successors, rest):
+                def f(g, state):
+                    return g + (rest[state[0]] if isinstance(state, tuple) else 0)
+                return tags_along(best_first((0, None), "end", successors, f))
+        """),
+        # These two break any tie in f in opposite ways.
+        replace("rest[state[0]]", "rest[state[0]] * (1 + 1e-12)"),
+        replace("rest[state[0]]", "rest[state[0]] * (1 - 1e-12)"),
+    ],
+    hints=[
+        "Each decoder is one call of a search, with `tags_along` around it.",
+        "`emit.min(axis=1)` is each word's best. The heuristic of `(t, i)` is `rest[t]`.",
+        "Reverse, `np.cumsum`, reverse again, and append 0. The beam's priority is "
+        '`lambda g, state: g`. Test for `"end"` before you index a state.',
+    ],
+)
+
+MESSAGES = Entry(
+    mistakes=[
+        Mistake(
+            "sent-back-to-sender",
+            replace(" if j != i", ""),
+            "You multiply in the message that factor i sent itself, so it returns to its sender. "
+            "Leave it out.",
+        ),
+        Mistake(
+            "target-included",
+            replace("        if v != target:\n", "        if True:\n"),
+            "You multiply in what the target has heard. Use the other variables only.",
+        ),
+        Mistake(
+            "wrong-axis",
+            replace("weigh(table, axis,", "weigh(table, -1,"),
+            "You multiply along the last axis, as `table * message` does. Use the variable's own.",
+        ),
+        Mistake(
+            "one-message-only",
+            replace("if j != i])", "if j != i][-1:])"),
+            "You use only the last of a variable's messages. Multiply all but factor i's own.",
+        ),
+        Mistake(
+            "always-sums",
+            replace("= combine(", "= np.sum("),
+            "You always sum. Call `combine`, so that the same code does max-product.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def gather(factors, i, target, inbox):
+                names, table = factors[i].variables, factors[i].table.copy()
+                for v in set(names) - {target}:
+                    shape = [-1 if name == v else 1 for name in names]
+                    for j in set(inbox[v]) - {i}:
+                        table *= np.reshape(inbox[v][j], shape)
+                return table
+
+            def pass_messages(factors, combine):
+                from collections import defaultdict
+                inbox = defaultdict(dict)
+                for i, v in schedule(factors):
+                    axis = factors[i].variables.index(v)
+                    rows = np.moveaxis(gather(factors, i, v, inbox), axis, 0)
+                    message = np.array([combine(row) for row in rows])
+                    inbox[v][i] = message / message.max()
+                return inbox
+        """)
+    ],
+    hints=[
+        "There are two things to leave out: the target variable, and factor `i`'s own messages.",
+        "For each `axis, v` in `enumerate(variables)` but the target, call `weigh` with the "
+        "messages `inbox[v][j]` for which `j != i`.",
+        "In `pass_messages`, give every variable an empty dict. For each `(i, target)`, combine "
+        "`gather`'s table over every axis but the target's, and store it in `inbox[target][i]`.",
+    ],
+)
+
+BEST_ASSIGNMENT = Entry(
+    mistakes=[
+        Mistake(
+            "sums-for-maxima",
+            replace("np.max", "np.sum"),
+            "You choose by marginals. The best whole assignment needs messages made with np.max.",
+        ),
+        Mistake(
+            "bare-table",
+            replace("gather(factors, i, near, inbox)", "factors[i].table"),
+            "A factor picks by its own table alone. Use `gather`, which adds what lies beyond it.",
+        ),
+        Mistake(
+            "wrong-axis",
+            replace("axis=variables.index(near)", "axis=0"),
+            "You fix the table's first axis. The decided variable may be on any of them.",
+        ),
+        Mistake(
+            "no-back-pointers",
+            rewrite("""
+                def best_assignment(factors):
+                    found = beliefs(pass_messages(factors, np.max))
+                    return {v: belief.argmax() for v, belief in found.items()}
+            """),
+            "With a tie you mix two best assignments. Choose each factor's variables given "
+            "the one that is already decided.",
+        ),
+        Mistake(
+            "one-root",
+            replace("if near not in chosen:", "if not chosen:"),
+            "You decide only one root. Each separate tree has its own.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def best_assignment(factors):
+                factors, chosen = list(factors), {}
+                for v in sorted({v for factor in factors for v in factor.variables}):
+                    belief = beliefs(pass_messages(factors, np.max))[v]
+                    chosen[v] = len(belief) - 1 - np.argmax(belief[::-1])
+                    factors.append(Factor((v,), np.eye(len(belief))[chosen[v]]))
+                return chosen
+        """)
+    ],
+    hints=[
+        "Pass the messages once, with `np.max`. After that you only read them.",
+        "A root takes the `argmax` of its belief. Factor `i` then looks at "
+        "`gather(factors, i, near, inbox)`, with `near` fixed at its chosen state.",
+        "The sliced table has an axis for each other variable, in order. Zip those names with "
+        "the result of `np.unravel_index`, and add them to your dict.",
+    ],
+)
+
+EXERCISES = {
+    "two_words": TWO_WORDS,
+    "forward": FORWARD,
+    "forward_backward": FORWARD_BACKWARD,
+    "viterbi": VITERBI,
+    "optimism": OPTIMISM,
+    "decoding": DECODING,
+    "messages": MESSAGES,
+    "best_assignment": BEST_ASSIGNMENT,
+}
