@@ -1,0 +1,160 @@
+"""Mean field: the product of simple distributions with the highest lower bound on log Z.
+
+It averages the logs of the tables, so they must have no zeros. To condition on evidence,
+`restrict` the factors first.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from recitation.kit.arrays import Array, Vector
+from recitation.kit.factors import Factor
+from recitation.kit.loopy.types import Infer, Marginals, Run, Scopes
+from recitation.reference.factors import cardinalities, check_model, check_states, touching
+from recitation.reference.loopy import average, check_iteration
+from recitation.reference.validation import validated
+
+
+def check_positive(factors: Sequence[Factor], method: str) -> dict[str, int]:
+    """`check_model`, for a method that takes the log of every entry."""
+    sizes = check_model(factors)
+    for variables, table in factors:
+        if not table.all():
+            raise ValueError(f"{method} takes logs, and the factor on {variables} has a zero")
+    return sizes
+
+
+def _check_q(factors: Sequence[Factor], q: Marginals) -> None:
+    for v, size in check_positive(factors, "mean field").items():
+        p = q.get(v)
+        if not (isinstance(p, np.ndarray) and p.shape == (size,)):
+            raise ValueError(f"q[{v!r}] must be an array of {size} probabilities")
+        if not (p.min() >= 0 and np.isclose(p.sum(), 1)):
+            raise ValueError(f"q[{v!r}] must be non-negative and sum to 1")
+
+
+def _check_update(factors: Sequence[Factor], v: str, q: Marginals) -> None:
+    _check_q(factors, q)
+    check_states(cardinalities(factors), {v: 0})
+
+
+@validated(_check_update)
+def mean_field_update(factors: Sequence[Factor], v: str, q: Marginals) -> Vector:
+    """The best distribution for v, while every other variable keeps its own in q."""
+    logs = np.zeros(len(q[v]))
+    for variables, table in factors:
+        if v in variables:
+            logs += average(np.log(table), variables, q, keep=v)
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+@validated(_check_q)
+def lower_bound(factors: Sequence[Factor], q: Marginals) -> float:
+    """The mean of the log of the product of the factors under q, plus the entropy of q."""
+    fit = sum(average(np.log(table), variables, q) for variables, table in factors)
+    entropy = -sum(p[p > 0] @ np.log(p[p > 0]) for p in q.values())
+    return float(fit + entropy)
+
+
+def _check_run(
+    factors: Sequence[Factor], start: Marginals | None, sweeps: int, tolerance: float
+) -> None:
+    check_iteration(sweeps, tolerance)
+    sizes = check_positive(factors, "mean field")
+    if start:
+        check_states(sizes, dict.fromkeys(start, 0))
+        _check_q(factors, start)
+
+
+@validated(_check_run)
+def mean_field(
+    factors: Sequence[Factor],
+    start: Marginals | None = None,
+    sweeps: int = 200,
+    tolerance: float = 1e-8,
+) -> Run:
+    """Update one variable at a time, from uniform or `start`. The trace is the rising bound."""
+    q = dict(start or {v: np.full(k, 1 / k) for v, k in cardinalities(factors).items()})
+    near, trace = touching(factors), []
+    for _ in range(sweeps):
+        change = 0.0
+        for v, old in q.items():
+            q[v] = np.asarray(mean_field_update(near[v], v, q))
+            change = max(change, float(np.abs(q[v] - old).max()))
+        trace.append(lower_bound(factors, q))
+        if change <= tolerance:
+            break
+    return Run(q, change <= tolerance, trace)
+
+
+def _check_clusters(
+    factors: Sequence[Factor], clusters: Scopes, infer: Infer, sweeps: int, tolerance: float
+) -> None:
+    check_iteration(sweeps, tolerance)
+    sizes = check_positive(factors, "mean field")
+    if any(isinstance(cluster, str) for cluster in clusters):
+        raise ValueError("each cluster must be a tuple of names, not one string")
+    counts = Counter(v for cluster in clusters for v in cluster)
+    check_states(sizes, dict.fromkeys(counts, 0))
+    for v in sizes:
+        if counts[v] != 1:
+            raise ValueError(f"{v!r} must be in exactly one cluster, and it is in {counts[v]}")
+
+
+def split_logs(factor: Factor, home: dict[str, int]) -> tuple[dict[int, tuple[str, ...]], Array]:
+    """A factor's variables in each cluster, and its log table with one axis for each cluster."""
+    variables, table = factor
+    parts = {home[v]: tuple(u for u in variables if home[u] == home[v]) for v in variables}
+    axes = [[variables.index(v) for v in part] for part in parts.values()]
+    logs = np.log(table).transpose([axis for group in axes for axis in group])
+    return parts, logs.reshape([np.prod(np.take(table.shape, group)) for group in axes])
+
+
+@validated(_check_clusters)
+def structured_mean_field(
+    factors: Sequence[Factor],
+    clusters: Scopes,
+    infer: Infer,
+    sweeps: int = 200,
+    tolerance: float = 1e-8,
+) -> Run:
+    """Mean field with a joint distribution for each cluster. The trace is the rising bound.
+
+    `infer` solves one cluster exactly, with the other clusters averaged out of each log table.
+    """
+    sizes = cardinalities(factors)
+    home = {v: c for c, cluster in enumerate(clusters) for v in cluster}
+    # A table of ones for each variable changes nothing, and has its marginal worked out too.
+    blanks = [Factor((v,), np.ones(size)) for v, size in sizes.items()]
+    split = [split_logs(factor, home) for factor in [*blanks, *factors]]
+    # Each factor sees a cluster as one variable: the marginal of its own part, flattened.
+    terms: list = []
+    near: dict[int, list] = {}
+    for parts, logs in split:
+        q = {c: np.full(size, 1 / size) for c, size in zip(parts, logs.shape, strict=True)}
+        terms.append((logs, tuple(parts), q))
+        for c, scope in parts.items():
+            near.setdefault(c, []).append((scope, terms[-1]))
+    entropy, trace = {}, []
+    for _ in range(sweeps):
+        change = 0.0
+        for c, pieces in near.items():
+            felt = [average(logs, axes, q, keep=c) for _, (logs, axes, q) in pieces]
+            felt = [logs - logs.max() for logs in felt]
+            local = [
+                Factor(scope, np.exp(logs).reshape([sizes[v] for v in scope]))
+                for (scope, _), logs in zip(pieces, felt, strict=True)
+            ]
+            tables, entropy[c] = infer(local, [scope for scope, _ in pieces])
+            for (_, (_, _, q)), table, logs in zip(pieces, tables, felt, strict=True):
+                change = max(change, float(np.abs(table.ravel() - q[c]).max()))
+                q[c] = table.ravel()
+                entropy[c] -= q[c] @ logs  # entropy is log Z less the mean log weight
+        trace.append(float(sum(average(*term) for term in terms) + sum(entropy.values())))
+        if change <= tolerance:
+            break
+    marginals = {v: q[home[v]] for v, (_, _, q) in zip(sizes, terms, strict=False)}
+    return Run(marginals, change <= tolerance, trace)

@@ -1,0 +1,456 @@
+"""Mistakes, other right answers and hints for the loopy lesson."""
+
+import numpy as np
+
+from recitation.grading.catalogue import Drill, Entry, Mistake, parts, replace, rewrite
+from recitation.kit.loopy import worlds
+from recitation.reference.factors import enumerate_marginals
+from recitation.reference.gibbs import gibbs_chains
+
+
+def two_pixels_drill(rng: np.random.Generator) -> Drill:
+    a, b, c, d = map(int, rng.choice(np.arange(1, 7), 4, replace=False))
+    same = int(rng.integers(2, 5))
+    to_v, to_u = (same * a + b, a + same * b), (same * c + d, c + same * d)
+    at_v = (c * to_v[0], d * to_v[1])
+    weights = {"message_to_v": to_v, "belief_v": at_v, "message_to_u": to_u}
+    key = {part: pair[1] / sum(pair) for part, pair in weights.items()}
+    return Drill(
+        f"Pixel $u$ has the evidence $({a}, {b})$ and pixel $v$ has $({c}, {d})$. Their link is "
+        f"{same} where they agree and 1 where they differ. Give the normalised weight on state 1 "
+        "of the link's message to $v$, the belief of $v$, and the link's message to $u$.",
+        key,
+        f"1. To $v$: $({same} \\cdot {a} + {b},\\ {a} + {same} \\cdot {b}) = {to_v}$, "
+        f"so {key['message_to_v']:.3f}.\n"
+        f"2. Times the evidence of $v$: ${at_v}$, so {key['belief_v']:.3f}.\n"
+        f"3. To $u$, from the evidence of $v$ alone: ${to_u}$, so {key['message_to_u']:.3f}.",
+    )
+
+
+TWO_PIXELS = Entry(
+    mistakes=[
+        Mistake(
+            "echo",
+            parts("two_pixels", message_to_u=27 / 51),
+            "You sent the whole belief of v back through the link. Leave out what the link said.",
+        ),
+        Mistake(
+            "not-normalised",
+            parts("two_pixels", message_to_v=5, belief_v=10, message_to_u=5),
+            "These are raw weights. Divide each by the sum of the weights on both states.",
+        ),
+        Mistake(
+            "state-zero",
+            parts("two_pixels", message_to_v=7 / 12, belief_v=7 / 17, message_to_u=4 / 9),
+            "These are the weights on state 0. The question asks about state 1, the second entry.",
+        ),
+        Mistake(
+            "evidence-forgotten",
+            parts("two_pixels", belief_v=5 / 12),
+            "The belief of v has two messages in it: the link's, and that of its own evidence.",
+        ),
+    ],
+    alternatives=[parts("two_pixels", message_to_v=0.417, belief_v=0.588, message_to_u=0.556)],
+    hints=[
+        "The link hears about each pixel only from that pixel's own evidence.",
+        r"The message to $v$ is $\sum_u \text{link}(u, v) \cdot \text{evidence}(u)$, normalised.",
+        r"Its weight on $v = 0$ is $2 \cdot 3 + 1 \cdot 1$. Find the weight on $v = 1$. "
+        "Multiply the pair by $(1, 2)$ for the belief. The way back starts from $(1, 2)$.",
+    ],
+    drill=two_pixels_drill,
+)
+
+SHIFT = "Any shift of the logs cancels in the normalising; the text does not ask for huge products."
+SHIFTS = dict.fromkeys(
+    ["weights = np.exp(logs + logs.max())", "weights = np.exp(logs - logs.min())"], SHIFT
+)
+
+MESSAGE = Entry(
+    mistakes=[
+        Mistake(
+            "nothing-skipped",
+            replace("a != skip", "True"),
+            "Your belief multiplies every message, even the one from the factor `skip`.",
+        ),
+        Mistake(
+            "zero-is-falsy",
+            replace("a != skip", "not skip or a != skip"),
+            "Factor 0 is never skipped. `if skip:` takes 0 for None; compare with `a != skip`.",
+        ),
+        Mistake(
+            "messages-added",
+            replace("logs += np.log(m)", "logs += m", "np.exp(logs - logs.max())", "logs"),
+            "You add the messages. Independent pieces of evidence multiply.",
+        ),
+        Mistake(
+            "belief-not-normalised",
+            replace(
+                "np.exp(logs - logs.max())\n    return weights / weights.sum()",
+                "np.exp(logs)\n    return weights",
+            ),
+            "Your belief does not sum to 1. Divide the product by its sum.",
+        ),
+        Mistake(
+            "echo",
+            replace(", skip=a)", ")"),
+            "The factor hears its own message back. Ask for each belief with `skip=a`.",
+        ),
+        Mistake(
+            "message-not-normalised",
+            replace("keep=v)\n    return weights / weights.sum()", "keep=v)\n    return weights"),
+            "Your message does not sum to 1. Round a loop, such numbers overflow or vanish.",
+        ),
+        Mistake(
+            "recipient-included",
+            replace("keep=v)", "keep=v) * belief(messages[v], skip=a)"),
+            "Your message to v has v's own news multiplied in. Use only the other variables'.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def belief(inbox, skip=None):
+                b = np.ones_like(list(inbox.values())[0])
+                for a in set(inbox) - {skip}:
+                    b = b * inbox[a]
+                return b / sum(b)
+
+            def message(factors, a, v, messages):
+                names, table = factors[a]
+                out = [0.0] * table.shape[names.index(v)]
+                for state in np.ndindex(table.shape):
+                    weight = table[state]
+                    for u, k in zip(names, state):
+                        if u != v:
+                            weight *= belief(messages[u], a)[k]
+                    out[state[names.index(v)]] += weight
+                return [w / sum(out) for w in out]
+        """)
+    ],
+    hints=[
+        "`belief` starts from a vector of ones, as long as any message in the inbox. "
+        "`message` needs one call of `belief` for each of the factor's other variables.",
+        "What the factor hears from `u` is `belief(messages[u], skip=a)`.",
+        "Collect those in a dict `heard`, call `average(table, variables, heard, keep=v)`, "
+        "and divide by the sum.",
+    ],
+    harmless=SHIFTS,
+)
+
+IN_TURN = """
+    def bp_sweep(factors, messages, damping):
+        new = {copy}
+        for v in messages:
+            for a in messages[v]:
+                fresh = message(factors, a, v, {source})
+                new[v][a] = damping * messages[v][a] + (1 - damping) * fresh
+        return new
+"""
+COPY = "{v: dict(inbox) for v, inbox in messages.items()}"
+
+BP_SWEEP = Entry(
+    mistakes=[
+        Mistake(
+            "damping-reversed",
+            replace("damping * old + (1 - damping) *", "(1 - damping) * old + damping *"),
+            "Your weights are swapped: `damping` is the share of the old message that stays.",
+        ),
+        Mistake(
+            "no-damping",
+            replace("damping * old + (1 - damping) * ", ""),
+            "You never use `damping`. Blend each new message with the old one.",
+        ),
+        Mistake(
+            "new-not-scaled",
+            replace("(1 - damping) * ", ""),
+            "Your two shares add up to more than 1. The new message gets 1 − damping.",
+        ),
+        Mistake(
+            "reads-new-messages",
+            rewrite(IN_TURN.format(copy=COPY, source="new")),
+            "Later messages in your sweep read earlier ones of the same sweep. Compute them all "
+            "from the old messages, and write into new dicts: `.copy()` shares the inboxes.",
+        ),
+    ],
+    alternatives=[
+        rewrite(IN_TURN.format(copy=COPY, source="messages")),
+        rewrite("""
+            def bp_sweep(factors, messages, damping):
+                new = {}
+                for a, factor in enumerate(factors):
+                    for v in factor.variables:
+                        fresh = np.array(message(factors, a, v, messages))
+                        new.setdefault(v, {})[a] = fresh + damping * (messages[v][a] - fresh)
+                return new
+        """),
+    ],
+    hints=[
+        "The result has the same keys as `messages`, at both levels.",
+        r"Each entry is $d \cdot \text{old} + (1 - d) \cdot$ `message(factors, a, v, messages)`.",
+        "Start from an empty dict. For each `v` make a new inbox, and fill it for each `a` in "
+        "`messages[v]`. Never assign into `messages`.",
+    ],
+)
+
+MEAN_LOG = "average(np.log(table), variables, q, keep=v)"
+
+MEAN_FIELD_UPDATE = Entry(
+    mistakes=[
+        Mistake(
+            "log-of-average",
+            replace(MEAN_LOG, "np.log(average(table, variables, q, keep=v))"),
+            "You average the tables themselves, as BP does. Mean field averages their logs.",
+        ),
+        Mistake(
+            "no-log",
+            replace("np.log(table)", "table"),
+            "You exponentiate an average of the tables. Take the log of each table first.",
+        ),
+        Mistake(
+            "no-exp",
+            replace("np.exp(logs - logs.max())", "logs"),
+            "You normalise the logs. Exponentiate their sum first.",
+        ),
+        Mistake(
+            "not-normalised",
+            replace("weights / weights.sum()", "np.exp(logs)"),
+            "Your result does not sum to 1. Divide it by its sum.",
+        ),
+        Mistake(
+            "old-belief-kept",
+            replace("np.zeros(len(q[v]))", "np.log(q[v])"),
+            "The old q[v] is multiplied into your result. The update replaces it entirely.",
+        ),
+        Mistake(
+            "last-factor-only",
+            replace("logs += ", "logs = "),
+            "Only the last factor that mentions v counts. Add up the terms of all of them.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def mean_field_update(factors, v, q):
+                p = 1.0
+                for f in filter(lambda f: v in f.variables, factors):
+                    p = p * 2 ** average(np.log2(f.table), f.variables, q, v)
+                return list(p / p.sum())
+        """)
+    ],
+    hints=[
+        "Each factor that mentions `v` gives one vector. Add them, and only then leave the logs.",
+        "One factor's vector is `average(np.log(table), variables, q, keep=v)`.",
+        "Start from `np.zeros(len(q[v]))`, add those vectors, take `np.exp`, divide by the sum.",
+    ],
+    harmless=SHIFTS,
+)
+
+ENTROPY = "p[p > 0] @ np.log(p[p > 0])"
+
+LOWER_BOUND = Entry(
+    mistakes=[
+        Mistake(
+            "no-entropy",
+            replace("fit + entropy", "fit"),
+            "You left out the entropy. Without it the best q would bet everything on one state.",
+        ),
+        Mistake(
+            "entropy-subtracted",
+            replace("fit + entropy", "fit - entropy"),
+            "Your entropy has the wrong sign. It is −Σ q log q, never negative, and it is added.",
+        ),
+        Mistake(
+            "log-of-average",
+            replace("average(np.log(table), variables, q)", "np.log(average(table, variables, q))"),
+            "You take the log of each table's average. The bound needs the average of its log.",
+        ),
+        Mistake(
+            "zero-log-zero",
+            replace(ENTROPY, "p @ np.log(p)"),
+            "0 log 0 counts as 0, but NumPy makes it NaN. Keep only the entries `p[p > 0]`.",
+        ),
+        Mistake(
+            "entropy-in-bits",
+            replace("np.log(p[", "np.log2(p["),
+            "Your entropy is in bits and the rest is not. Use natural logs throughout.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            import math
+
+            def lower_bound(factors, q):
+                total = 0.0
+                for names, table in factors:
+                    for state in np.ndindex(table.shape):
+                        weight = math.prod(q[v][k] for v, k in zip(names, state))
+                        total += weight * math.log(table[state])
+                return total - sum(p * math.log(p) for v in q for p in q[v] if p)
+        """)
+    ],
+    hints=[
+        "There are two sums: a number for each factor, and a number for each variable.",
+        "With no `keep`, `average(np.log(table), variables, q)` is a factor's number.",
+        "For a variable, take `p = q[v][q[v] > 0]` and subtract `p @ np.log(p)`.",
+    ],
+)
+
+UNARY = "(SOURCE, factor.variables[0], energy[1] - energy[0])"
+PAIR = "(SOURCE, u, C - A), (SOURCE, v, D - C), (u, v, price)"
+
+CUT_EDGES = Entry(
+    mistakes=[
+        Mistake(
+            "terminals-swapped",
+            replace(
+                UNARY,
+                "(factor.variables[0], SINK, energy[1] - energy[0])",
+                PAIR,
+                "(u, SINK, C - A), (v, SINK, D - C), (u, v, price)",
+            ),
+            "Source and sink are swapped. A variable that is 1 pays for its edge from the SOURCE.",
+        ),
+        Mistake(
+            "evidence-swapped",
+            replace(UNARY, "(SOURCE, factor.variables[0], energy[0] - energy[1])"),
+            "For one variable your two states are swapped. The edge from the SOURCE is paid in "
+            "state 1, and the edge to the SINK in state 0.",
+        ),
+        Mistake(
+            "no-refusal",
+            replace("price < -1e-9", "False"),
+            "You hand back a negative price for a factor that is not submodular, and the cut "
+            "would be wrong. Raise ValueError.",
+        ),
+        Mistake(
+            "refuses-a-tie",
+            replace("price < -1e-9", "price <= 1e-9"),
+            "You refuse a factor with B + C − A − D = 0. Only a price below −1e-9 is a problem.",
+        ),
+        Mistake(
+            "edge-reversed",
+            replace("(u, v, price)", "(v, u, price)"),
+            "The edge between the variables points the wrong way. It is paid when u = 0 and v = 1.",
+        ),
+        Mistake(
+            "no-minus",
+            replace("(-np.log(factor.table))", "np.log(factor.table)"),
+            "Your energies are log f. The cut is a minimum, so they must be −log f.",
+        ),
+        Mistake(
+            "no-log",
+            replace("(-np.log(factor.table))", "factor.table"),
+            "You use the table's entries as prices. Prices add, so they must be −log of them.",
+        ),
+        Mistake(
+            "pair-edge-alone",
+            replace(PAIR, "(u, v, price)"),
+            "A pair needs three edges. You left out those for (C − A) u and (D − C) v.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def cut_edges(factor):
+                E = -np.log(factor.table)
+                if E.ndim == 1:
+                    (v,) = factor.variables
+                    return [(v, SINK, E[0]), (SOURCE, v, E[1])]
+                u, v = factor.variables
+                half = (E[0, 1] + E[1, 0] - E[0, 0] - E[1, 1]) / 2
+                if half < -5e-10:
+                    raise ValueError("not submodular")
+                return (
+                    (u, v, half),
+                    (v, u, half),
+                    (u, SINK, E[0, 0] - E[1, 0] + half),
+                    (SOURCE, v, E[0, 1] - E[0, 0] - half),
+                )
+        """)
+    ],
+    hints=[
+        "Each term of the energy that depends on the state becomes one edge. The constant $A$ "
+        "needs none.",
+        r"A term $c \cdot v$ is `(SOURCE, v, c)`. A term $c\,(1 - u)\,v$ is `(u, v, c)`.",
+        r"One variable has the energy $E_0 + (E_1 - E_0)\,v$: one edge. For two, unpack "
+        "`(A, B), (C, D) = -np.log(factor.table)`, test the price, and return three edges.",
+    ],
+    harmless={"if price <= -1e-09:": "Only a price of exactly −1e-9 could tell the difference."},
+)
+
+BOYEN_KOLLER = Entry(
+    mistakes=[
+        Mistake(
+            "readings-ignored",
+            replace(", *seen]", "]"),
+            "Your filter only predicts. Put this step's readings among the factors as well.",
+        ),
+        Mistake(
+            "asks-about-the-past",
+            replace("*seen], primed)", "*seen], clusters)"),
+            "You ask `infer` about the variables before the step. Ask about the primed ones.",
+        ),
+        Mistake(
+            "belief-not-carried",
+            replace("beliefs = [Factor", "new = [Factor", "append(beliefs)", "append(new)"),
+            "Every step starts from the first beliefs. Carry each result into the next step.",
+        ),
+        Mistake(
+            "primes-kept",
+            replace("zip(clusters,", "zip(primed,"),
+            "Your new beliefs keep their primes, so the next step takes them for news about its "
+            "end. Give each table its cluster's plain names.",
+        ),
+        Mistake(
+            "start-recorded",
+            replace("history = []", "history = [beliefs]"),
+            "Your list begins with the beliefs that you were given. Record only after each step.",
+        ),
+    ],
+    alternatives=[
+        rewrite("""
+            def boyen_koller(beliefs, dynamics, readings, infer):
+                if not readings:
+                    return []
+                factors = readings[0] + dynamics + beliefs
+                new = []
+                for names, _ in beliefs:
+                    (table,), _ = infer(factors, [tuple(f"{v}'" for v in names)])
+                    new.append(Factor(names, table))
+                return [new] + boyen_koller(new, dynamics, readings[1:], infer)
+        """)
+    ],
+    hints=[
+        "One call of `infer` does a whole step: it predicts, updates and projects.",
+        "Its factors are the beliefs, the dynamics and this step's readings. "
+        'Its scopes are the clusters, with `v + "\'"` for each `v`.',
+        "Pair each table that comes back with its cluster's unprimed variables in a `Factor`. "
+        "That list is both what you record and the next step's beliefs.",
+    ],
+)
+
+EXERCISES = {
+    "two_pixels": TWO_PIXELS,
+    "message": MESSAGE,
+    "bp_sweep": BP_SWEEP,
+    "mean_field_update": MEAN_FIELD_UPDATE,
+    "lower_bound": LOWER_BOUND,
+    "cut_edges": CUT_EDGES,
+    "boyen_koller": BOYEN_KOLLER,
+}
+
+
+def gibbs_errors() -> dict[str, dict[str, list[float]]]:
+    """One chain's mean error on the grid at each coupling, with its first fifth thrown away."""
+    errors = {links: {n: [] for n in worlds.GIBBS_SWEEPS} for links in worlds.LINKS}
+    for links, by_sweeps in errors.items():
+        for J in worlds.COUPLINGS:
+            factors = worlds.grid(J, links)
+            exact = enumerate_marginals(factors)
+            longest = int(worlds.GIBBS_SWEEPS[-1])
+            chains = gibbs_chains(factors, {}, np.random.default_rng(0), 50, longest)
+            for n, row in by_sweeps.items():
+                kept = slice(int(n) // 5, int(n))
+                misses = [chains[v][:, kept].mean(axis=1) - exact[v][1] for v in exact]
+                row.append(round(float(np.abs(misses).mean()), 3))
+    return errors
+
+
+DATA = {"gibbs": gibbs_errors}
