@@ -1,0 +1,1 @@
+"""Worlds, checks and explorers for the lesson on expectation propagation."""
