@@ -97,6 +97,19 @@ def test_a_fixed_and_an_added_check_regrade_everyone_and_keep_manual_marks(marke
     assert points(by_student(outcome)["right"]) == FULL | {"extra": 1}
 
 
+def test_rewording_a_question_keeps_its_marks(marked):
+    stripped = solved()
+    for each in stripped["cells"]:
+        each["metadata"] = {}
+    hand_in(marked, "slip", stripped)
+    hand_in(marked, "blank", blank())
+    mark_by_hand(marked, "slip", 1)
+    with editing(source_path(marked)) as source:
+        cell(source, "kalman-trajectory-intro")["source"] += " Be brief."
+    graded = by_student(batch.grade(marked, LESSON))
+    assert [essay(graded[student])[0] for student in ("right", "slip", "blank")] == [1.5, 1, 0]
+
+
 def test_a_mark_survives_its_question_being_removed_and_put_back(marked):
     original = source_path(marked).read_bytes()
     with editing(source_path(marked)) as source:

@@ -287,3 +287,17 @@ def test_late_penalties_follow_the_final_total(tmp_path):
     (course.folder("submitted", "jd-504", LESSON) / NAME).write_text(BLANK)
     with pytest.raises(Refusal, match="changed since grading for jd-504"):
         export(course, LESSON, out)
+
+
+@pytest.mark.parametrize("maximum", ["9,000.00", "9.000,00", "9 000,00", "9000"])
+def test_spellings_of_the_maximum_and_a_row_of_totals(moodle, tmp_path, maximum):
+    text = unfilled(MOODLE_SHEET).replace("90.00", f'"{maximum}"') + "Total,,,,,45000\n"
+    export(moodle[0], LESSON, tmp_path / "out.csv", into=saved(tmp_path / "s.csv", text))
+    assert [row[4] for row in table(tmp_path / "out.csv")[1:3]] == ["8000", "7000"]
+
+
+@pytest.mark.parametrize("maximum", ["9,000", "Scale: A to F", ""])
+def test_a_maximum_that_is_not_clear_is_refused(moodle, tmp_path, maximum):
+    sheet = saved(tmp_path / "s.csv", unfilled(MOODLE_SHEET).replace("90.00", f'"{maximum}"'))
+    with pytest.raises(Refusal, match="cannot be scaled"):
+        export(moodle[0], LESSON, tmp_path / "out.csv", into=sheet)

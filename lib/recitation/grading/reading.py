@@ -22,6 +22,7 @@ class HandedCell(NamedTuple):
     id: str = ""
     name: str = ""  # the grade_id that it claims
     attachments: Any = None
+    checksum: str = ""  # of its text when it was released
 
 
 class Handed(NamedTuple):
@@ -68,6 +69,7 @@ def _cell(cell: Any) -> HandedCell:
         _text(_get(cell, "id")),
         _text(_get(cell, "metadata", "nbgrader", "grade_id")),
         _get(cell, "attachments"),
+        _text(_get(cell, "metadata", "nbgrader", "checksum")),
     )
 
 

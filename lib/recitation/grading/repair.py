@@ -10,6 +10,7 @@ from typing import Any
 from recitation.grading import code, regions
 from recitation.grading.lesson import Cell, Notebook, Role
 from recitation.grading.reading import Handed, HandedCell, Unreadable
+from recitation.grading.release import checksum
 
 ANSWERS = (Role.ANSWER, Role.WRITTEN)
 
@@ -22,6 +23,7 @@ class Piece:
     text: str
     source: Cell | None = None
     attachments: Any = None
+    is_edit: bool = False  # the student's version of a cell of the lesson's text
 
     @property
     def role(self) -> Role | None:
@@ -162,12 +164,13 @@ def _pieces(
             return [replace(own, kind=source.kind, source=source)]
         return [replace(own, source=source)]
     original = [Piece(source.kind, source.released, source)] if is_chosen else []
-    if _is_stub(cell.text, source):
+    is_older_release = bool(source.name) and cell.checksum == checksum(source, cell.text)
+    if is_older_release or _is_stub(cell.text, source):
         return original
     if not is_chosen:  # a copy or a half that the student then made their own
         return [own]
     if source.kind != "code":
-        return [*original, own]
+        return [*original, replace(own, is_edit=True)]
     repairs.append(f"restored the edited cell {source.name or source.id}")
     if not notebook.judged:
         return original
@@ -199,7 +202,8 @@ def _gather_written(pieces: list[Piece], repairs: list[str]) -> list[Piece]:
             first -= 1
         while last + 1 < len(pieces) and pieces[last + 1].source is None:
             last += 1
-        parts = [p for p in pieces[first : last + 1] if p.kind == answer.kind and not p.untouched]
+        around = pieces[first : last + 1]
+        parts = [p for p in around if p.kind == answer.kind and not (p.untouched or p.is_edit)]
         if answer.kind == "code" and not answer.untouched:
             continue  # joining code could change how it runs
         if answer.source and parts and parts != [answer]:

@@ -31,13 +31,19 @@ class Slider:
         common = {"description": self.label, "value": self.start, **_LOOK}
         if self.log:
             low, high = math.log10(self.low), math.log10(self.high)
-            slider = widgets.FloatLogSlider(min=low, max=high, step=self.step or 0.05, **common)
+            step = _fitted(self.step or 0.05, math.log10(self.start) - low)
+            slider = widgets.FloatLogSlider(min=low, max=high, step=step, **common)
         else:
             whole = all(isinstance(n, int) for n in (self.low, self.high, self.step))
             kind = widgets.IntSlider if whole else widgets.FloatSlider
-            step = self.step or (self.high - self.low) / 100
+            step = self.step or _fitted((self.high - self.low) / 100, self.start - self.low)
             slider = kind(min=self.low, max=self.high, step=step, **common)
         return slider, slider
+
+
+def _fitted(step: float, distance: float) -> float:
+    """About this step, but landing on the start: the browser snaps a slider to whole steps."""
+    return distance / max(round(distance / step), 1) or step
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def your_progress() -> None:
 def lesson_map(figure: Figure) -> None:
     """Each lesson stands to the right of those that it builds on."""
     lessons = _lessons(folder.around_here())
-    needs = {n.name: n.metadata["recitation"].get("needs", []) for n in lessons}
+    needs = _direct_needs(list(lessons))
     places = _places(needs)
     axes = figure.subplots()
     axes.set_axis_off()
@@ -78,7 +78,7 @@ def lesson_map(figure: Figure) -> None:
             *places[notebook.name], notebook.name, ha="center", va="center", bbox=look
         )
     for name, earlier in needs.items():
-        for need in filter(places.get, earlier):
+        for need in earlier:
             bend = 0.12 * (places[name][0] - places[need][0] > 1)  # around the column between
             arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
             axes.annotate(
@@ -95,6 +95,15 @@ def lesson_map(figure: Figure) -> None:
         Patch(facecolor=colour, edgecolor=GREY, label=state) for state, colour in STATES.items()
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
+
+
+def _direct_needs(notebooks: list[Notebook]) -> dict[str, list[str]]:
+    """What each lesson builds on, less what comes with another of those anyway."""
+    import networkx as nx
+
+    graph = nx.DiGraph({n.name: n.metadata["recitation"].get("needs", []) for n in notebooks})
+    names, reduced = [notebook.name for notebook in notebooks], nx.transitive_reduction(graph)
+    return {name: [need for need in reduced[name] if need in names] for name in names}
 
 
 def _places(needs: dict[str, list[str]]) -> dict[str, tuple[int, float]]:

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from recitation.errors import Refusal
 from recitation.grading.lms import roster
 from recitation.grading.lms.directory import Directory
-from recitation.grading.lms.sheet import Sheet, amount, folded
+from recitation.grading.lms.sheet import Row, Sheet, amount, folded
 from recitation.grading.standing import number
 
 CANVAS_ASSIGNMENT = re.compile(r"(.*)\(\d+\)")
@@ -27,8 +28,8 @@ def fill(
 ) -> Filled:
     """Fill in the scores, which are out of `most`, scaled to the sheet's own maximum."""
     people = roster.people(sheet)
-    column = _column(sheet, directory.lesson, title)
-    maximum = _maximum(sheet, column)
+    column = _column(sheet, people, directory.lesson, title)
+    maximum = _maximum(sheet, people, column)
     ids = directory.find(list(people.values()))
     if twice := [id for id, count in Counter(ids).items() if id and count > 1]:
         raise Refusal(f"{sheet.name} has more than one row for {twice[0]}.")
@@ -47,7 +48,7 @@ def fill(
     return filled
 
 
-def _column(sheet: Sheet, lesson: str, title: str | None) -> int:
+def _column(sheet: Sheet, students: Collection[Row], lesson: str, title: str | None) -> int:
     assignments = {
         n: folded(m[1]) for n, t in enumerate(sheet.header) if (m := CANVAS_ASSIGNMENT.fullmatch(t))
     }
@@ -57,7 +58,9 @@ def _column(sheet: Sheet, lesson: str, title: str | None) -> int:
             for n, t in enumerate(sheet.header)
             if folded(title) in (folded(t), assignments.get(n))
         ]
-    elif roster.identifier_column(sheet) is not None and (maximum := roster.maximum_column(sheet)):
+    elif roster.identifier_column(sheet) is not None and (
+        maximum := roster.maximum_column(sheet, students)
+    ):
         found = [sheet.column("Grade") or maximum - 1]
     else:
         titles = assignments or dict(enumerate(map(folded, sheet.header)))
@@ -74,13 +77,19 @@ def _column(sheet: Sheet, lesson: str, title: str | None) -> int:
     return found[0]
 
 
-def _maximum(sheet: Sheet, column: int) -> float | None:
-    if roster.is_canvas(sheet):
-        above = [row[column] for row in sheet.rows if not row[sheet.column("ID")]]
-        return next(filter(None, map(amount, above)), None)
-    if roster.identifier_column(sheet) is not None and sheet.rows:
-        return amount(sheet.rows[0][roster.maximum_column(sheet)])
-    return None
+def _maximum(sheet: Sheet, students: Collection[Row], column: int) -> float | None:
+    """What the column is out of. One that is there but cannot be read must not pass for none."""
+    stated = ""
+    if roster.identifier_column(sheet) is not None:
+        stated = next(iter(students))[roster.maximum_column(sheet, students)] or "missing"
+    elif roster.is_canvas(sheet):
+        above = [row[column] for row in takewhile(lambda row: row not in students, sheet.rows)]
+        stated = next((cell for cell in above if re.search(r"\d", cell)), "")
+    if stated and not amount(stated):
+        raise Refusal(
+            f"Scores cannot be scaled to {sheet.name}: its maximum, {stated!r}, is not like 100.00."
+        )
+    return amount(stated)
 
 
 def _has_decimal_commas(sheet: Sheet) -> bool:

@@ -1,6 +1,7 @@
 """Who the rows of a sheet are: Canvas's gradebook, Moodle's worksheet, or a plain class list."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from recitation.errors import Refusal
@@ -41,22 +42,21 @@ def is_canvas(sheet: Sheet) -> bool:
 
 
 def identifier_column(sheet: Sheet) -> int | None:
-    """Moodle's first column. Its title is in the site's language, so go by what it holds."""
-    first = next(n for n, title in enumerate(sheet.header) if title)
-    is_moodle = sheet.column("Identifier") == first or maximum_column(sheet) is not None
-    return (
-        first
-        if is_moodle and all(PARTICIPANT.fullmatch(row[first]) for row in sheet.rows)
-        else None
-    )
+    """Moodle's first column. Its title is in the site's language, so go by what it holds too."""
+    if (column := sheet.column("Identifier")) is None:
+        if len(sheet.header) < 8 or is_canvas(sheet):
+            return None
+        column = next(n for n, title in enumerate(sheet.header) if title)
+    matching = sum(bool(PARTICIPANT.fullmatch(row[column])) for row in sheet.rows)
+    return column if 2 * matching > len(sheet.rows) else None
 
 
-def maximum_column(sheet: Sheet) -> int | None:
+def maximum_column(sheet: Sheet, rows: Collection[Row]) -> int | None:
     """Moodle's "Maximum Grade": the last column that holds one and the same number throughout."""
     if (named := sheet.column("Maximum Grade")) is not None:
         return named
     for column in reversed(range(3, len(sheet.header))):
-        values = {amount(row[column]) for row in sheet.rows}
+        values = {amount(row[column]) for row in rows}
         if len(values) == 1 and values.pop():
             return column
     return None
@@ -87,12 +87,14 @@ def people(sheet: Sheet) -> dict[Row, Person]:
             name=row[name] or f"{row[first]} {row[last]}".strip(),
             email=row[email] if EMAIL.fullmatch(row[email]) else "",
             login=row[login],
-            canvas=row[user],
+            canvas=row[user].removesuffix(".0"),
             participant=match[1] if (match := PARTICIPANT.fullmatch(row[identifier])) else "",
             time=row[time].strip("-"),
             late=bool(re.search(r"\blate\b", row[status], re.IGNORECASE)),
         )
         for row in sheet.rows
-        if row[user] or not canvas  # "Points Possible" has no id
+        # "Points Possible" and a row of totals are no one.
+        if (row[user] or not canvas)
+        and (identifier is None or PARTICIPANT.fullmatch(row[identifier]))
     }
     return {row: person for row, person in found.items() if person.name or person.keys("")}

@@ -25,7 +25,8 @@ class Row:
     line: int
 
     def __getitem__(self, column: int | None) -> str:
-        return self.cells[column].strip() if column is not None and column < len(self.cells) else ""
+        is_there = column is not None and column < len(self.cells)
+        return " ".join(self.cells[column or 0].split()) if is_there else ""
 
 
 class Sheet:
@@ -104,8 +105,9 @@ def folded(text: str) -> str:
 
 
 def amount(text: str) -> float | None:
-    """A score, with a decimal point or a decimal comma."""
-    return float(text.replace(",", ".")) if re.fullmatch(r"\s*\d+([.,]\d+)?\s*", text) else None
+    """A score such as 9.5, 9,5 or 1,000.00. None for what is no number, or two, as 1,000 is."""
+    found = re.fullmatch(r"(\d{1,3}(?:[., ']\d{3})+(?=[.,])|\d+)(?:[.,](\d{1,2}|\d{4,}))?", text)
+    return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0")) if found else None
 
 
 def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:

@@ -59,6 +59,7 @@ def kalman_filter(answer: Answer) -> None:
         "three measurements": case([[3], [1], [-2]], _ONE_SENSOR),
         "the second is missing": case([[3], [np.nan], [-2]], _ONE_SENSOR),
         "one sensor of two fails": case([[2, -3], [np.nan, -1], [0, -2]], _TWO_SENSORS),
+        "the other sensor fails": case([[2, -3], [1, np.nan], [0, -2]], _TWO_SENSORS),
     }
     examples(answer, cases, returns=("xs", "Qs"))
 
