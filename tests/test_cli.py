@@ -3,6 +3,7 @@ import re
 import pytest
 
 from classroom import LESSON, cell, editing, new_course, run, source_path
+from recitation import files
 from recitation.course import SHIPPED, STUDENT_DATA
 
 
@@ -72,3 +73,13 @@ def test_a_broken_source_is_named_and_releases_nothing(course):
 
 def test_the_checkout_ignores_student_data_as_a_new_course_does():
     assert STUDENT_DATA in (SHIPPED / ".gitignore").read_text()
+
+
+def test_init_makes_the_course_that_the_checkout_is(tmp_path):
+    assert run(tmp_path, "init", "course").returncode == 0
+    for part in ("source", "release", "mistakes"):
+        made, shipped = (
+            {name: path.read_bytes() for name, path in files.visible_files(root / part).items()}
+            for root in (tmp_path / "course", SHIPPED)
+        )
+        assert made == shipped

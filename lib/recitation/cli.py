@@ -66,7 +66,9 @@ def demo(
 @app.command()
 def init(directory: Path) -> None:
     """Make a course folder with every lesson."""
-    course = Course.create(directory)
+    from recitation.grading.release import release_as_shipped
+
+    release_as_shipped(course := Course.create(directory))
     print(f"Made {course.root}. Go there, and run `recitation handout DIR 01-kalman`.")
 
 

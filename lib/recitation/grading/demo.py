@@ -11,7 +11,7 @@ from recitation.grading import catalogue, lesson, regions
 from recitation.grading.catalogue import Catalogue
 from recitation.grading.key import edited, solution
 from recitation.grading.lesson import Cell, Notebook, Role
-from recitation.grading.release import filled_in, release
+from recitation.grading.release import filled_in, release_as_shipped
 
 MARKER = "MADE-UP.txt"
 LABEL = "Every student here is made up. The next `recitation demo` replaces this folder.\n"
@@ -24,7 +24,7 @@ def make_demo(folder: Path, name: str, size: int = 30) -> Course:
         shutil.rmtree(folder)
     course = Course.create(folder)
     files.write(folder / MARKER, LABEL)
-    release(course, name)
+    release_as_shipped(course)
     hand_in(course, name, size)
     return course
 

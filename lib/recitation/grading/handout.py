@@ -105,19 +105,11 @@ def _given(source: Lesson) -> set[str]:
 
 def _copy_kit(folder: Path, lessons: list[Lesson]) -> None:
     """The shared modules, and of the topics only what these lessons import."""
-    kit = PACKAGE / "kit"
-    pending = [
-        c.released
-        for source in lessons
-        for book in source.notebooks
-        for c in book.cells
-        if c.kind == "code"
-    ]
-    wanted = {
-        PACKAGE / "__init__.py",
-        *kit.glob("*.py"),
-        *(PACKAGED / f"{source.name}.json" for source in lessons),
-    }
+    cells = [cell for source in lessons for book in source.notebooks for cell in book.cells]
+    shared = set((PACKAGE / "kit").glob("*.py"))
+    pending = [cell.released for cell in cells if cell.kind == "code"]
+    pending += [path.read_text("utf-8") for path in shared]
+    wanted = shared | {PACKAGE / "__init__.py", *(PACKAGED / f"{s.name}.json" for s in lessons)}
     while pending:
         for path in set(_kit_modules(pending.pop())) - wanted:
             wanted |= {

@@ -22,14 +22,24 @@ def release(course: Course, name: str, folder: Path | None = None) -> Path:
     kept = {*source.data, *(f"{notebook.name}.ipynb" for notebook in source.notebooks)}
     if source.judged and _store_recording(course, source, folder):
         kept.add(recorded.beside_notebook(name))
-    for notebook in source.notebooks:
-        files.write_notebook(folder / f"{notebook.name}.ipynb", released(notebook))
-    for file, path in source.data.items():
-        files.write(folder / file, path.read_bytes())
+    _write(source, folder)
     for file, path in files.visible_files(folder).items():
         if file not in kept:
             path.unlink()
     return folder
+
+
+def release_as_shipped(course: Course) -> None:
+    """Fill a new course's release/. `kit` has the recordings already, which saves making them."""
+    for name in course.lessons():
+        _write(lesson.load(course, name), course.root / "release" / name)
+
+
+def _write(source: Lesson, folder: Path) -> None:
+    for notebook in source.notebooks:
+        files.write_notebook(folder / f"{notebook.name}.ipynb", released(notebook))
+    for file, path in source.data.items():
+        files.write(folder / file, path.read_bytes())
 
 
 def released(notebook: Notebook) -> dict[str, Any]:

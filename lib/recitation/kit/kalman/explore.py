@@ -96,7 +96,7 @@ def blend(figure: Figure) -> Draw:
 
         curve.set_data(weights, variance(weights))
         dot.set_data([K], [variance(K)])
-        verdict = "better than both" if variance(K) < min(Q, R) else "no gain over the better one"
+        verdict = "better than both" if variance(K) < min(Q, R) else "it does not beat both"
         return f"The blend has variance {variance(K):.2f}: {verdict}."
 
     return draw
