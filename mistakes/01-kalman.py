@@ -163,6 +163,11 @@ UPDATE = Entry(
             "`1 / S` and `S**-1` invert each entry. The matrix inverse is `np.linalg.inv(S)`.",
         ),
         Mistake(
+            "divided-by-S",
+            textbook("@ np.linalg.inv(S)", "/ S"),
+            "`/ S` divides entry by entry. Multiply by the matrix inverse, `@ np.linalg.inv(S)`.",
+        ),
+        Mistake(
             "innovation-reversed",
             textbook("y - H @ x", "H @ x - y"),
             "Your mean moves away from the measurement. The innovation is y − H x.",
@@ -181,6 +186,11 @@ UPDATE = Entry(
             "one-for-identity",
             textbook("np.eye(len(x))", "1"),
             "`1 - K @ H` subtracts from a matrix full of ones. The identity is `np.eye(len(x))`.",
+        ),
+        Mistake(
+            "elementwise",
+            textbook("H) @ Q", "H) * Q"),
+            "Your covariance multiplies I − K H by Q entry by entry. The matrix product is `@`.",
         ),
         Mistake(
             "covariance-not-updated",
@@ -242,6 +252,23 @@ KALMAN_FILTER = Entry(
             "You skip a row only if all of it is NaN. One NaN is enough to make it missing.",
         ),
         Mistake(
+            "first-entry-only",
+            replace("np.isnan(y).any()", "np.isnan(y[0])"),
+            "You look for a NaN only in the first entry of a row. Look at all of them.",
+        ),
+        Mistake(
+            "missing-row-left-at-zero",
+            replace(
+                "        if not np.isnan(y).any():",
+                "        if seen := not np.isnan(y).any():",
+                "append(x)",
+                "append(x * seen)",
+                "append(Q)",
+                "append(Q * seen)",
+            ),
+            "Your result is all zeros where a row is missing. Record the belief there too.",
+        ),
+        Mistake(
             "missing-row-dropped",
             replace("for y in ys:", "for y in ys[~np.isnan(ys).any(axis=1)]:"),
             "You skip the whole step when a row is missing. Still record a belief, and predict.",
@@ -280,6 +307,11 @@ SMOOTH = Entry(
             "stops-early",
             replace("range(len(xs) - 1)", "range(1, len(xs) - 1)"),
             "Time 0 is not smoothed. Your loop stops one step early.",
+        ),
+        Mistake(
+            "time-0-left-out",
+            replace("return xs, Qs", "return xs[1:], Qs[1:]"),
+            "Your result has no row for time 0. `range(T - 2, 0, -1)` stops before it reaches 0.",
         ),
         Mistake(
             "gain-without-transpose",
@@ -369,7 +401,15 @@ INITIAL_SIZES = Entry(
                     H = np.array([[1.02**t, 1.06**t, 1.11**t]])
                     x, Q = update(x, Q, np.array([total]), H, np.array([[0.36]]))
                 return x, Q
-        """)
+        """),
+        rewrite("""
+            def initial_sizes(totals):
+                A, H = np.diag([1.02, 1.06, 1.11]), np.ones((1, 3))
+                ys, R = totals.reshape(-1, 1), np.array([[0.36]])
+                xs, Qs = kalman_filter(np.array([6, 6, 6]), 2 * np.eye(3), ys, A, 0 * A, H, R)
+                rewind = np.linalg.matrix_power(A, 1 - len(totals))
+                return rewind @ xs[-1], rewind @ Qs[-1] @ rewind.T
+        """),
     ],
     hints=[
         "The state can be the three sizes *now*, or the three sizes *at hour 0*. "

@@ -106,6 +106,11 @@ UCB = Entry(
             "An untried option scores 0, so it may never be tried. It should score infinity.",
         ),
         Mistake(
+            "zero-total-as-untried",
+            replace("N_k == 0", "U == 0"),
+            "An option that was tried and earned 0 scores infinity. Test N_k, not U.",
+        ),
+        Mistake(
             "no-unvisited-case",
             replace(UNVISITED, ""),
             "You divide by N_k when it is 0. Return `math.inf` before any arithmetic.",
@@ -254,6 +259,11 @@ SELECT = Entry(
             "one-child",
             replace("world.moves(leaf.state)", "world.moves(leaf.state)[:1]"),
             "`expand` adds one child. In this lesson it adds one for every legal move.",
+        ),
+        Mistake(
+            "move-and-reward-swapped",
+            replace("Node(state, move, reward)", "Node(state, reward, move)"),
+            "Each child has its move and its reward swapped. It is `Node(state, move, reward)`.",
         ),
         Mistake(
             "reward-not-kept",
@@ -528,6 +538,11 @@ MCTS_GAME = Entry(
             "winning-move-dropped",
             replace("sum(node.reward for node in path) + tail", "tail"),
             "You count only the rollout. A win inside the tree is a reward on the path.",
+        ),
+        Mistake(
+            "root-not-counted",
+            replace("    for node in path:", "    for node in path[1:]:"),
+            "The root's N does not grow. Its U is unused, but its N is in its children's bonus.",
         ),
         Mistake(
             "one-player-backup",

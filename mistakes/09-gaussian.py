@@ -97,6 +97,16 @@ MARGINALISE = Entry(
             "You multiply by J_bb. It should be its inverse.",
         ),
         Mistake(
+            "elementwise-inverse",
+            replace("np.linalg.inv(J_bb)", "(1 / J_bb)"),
+            "`1 / J_bb` inverts each entry. The matrix inverse is `np.linalg.inv`.",
+        ),
+        Mistake(
+            "block-of-inverse",
+            replace("np.linalg.inv(J_bb)", "np.linalg.inv(J)[np.ix_(b, b)]"),
+            "You invert all of J, then take a block. Take the block J_bb first, and invert that.",
+        ),
+        Mistake(
             "sorted",
             replace("np.array(keep, int)", "sorted(keep)"),
             "Your variables come out sorted. Return them in the order of keep.",
@@ -127,6 +137,11 @@ MESSAGES = Entry(
             "absorb weights the measurement by R. A noisier sensor should count less: use R⁻¹.",
         ),
         Mistake(
+            "elementwise-inverse",
+            replace("np.linalg.inv(R)", "(1 / R)"),
+            "`1 / R` inverts each entry. The matrix inverse is `np.linalg.inv(R)`.",
+        ),
+        Mistake(
             "belief-forgotten",
             replace("h + weighted @ y, J + weighted @ H", "weighted @ y, weighted @ H"),
             "absorb returns the measurement's factor alone. Add it to the belief's h and J.",
@@ -140,6 +155,11 @@ MESSAGES = Entry(
             "wrong-half-kept",
             replace("range(n, 2 * n)", "range(n)"),
             "pass_message gives back the belief that it was handed. Keep x′, the second half.",
+        ),
+        Mistake(
+            "one-variable-kept",
+            replace("range(n, 2 * n)", "[1]"),
+            "You keep one variable of the pair. x′ has n of them, at indices n to 2n − 1.",
         ),
         Mistake(
             "spring-sign",

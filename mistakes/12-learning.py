@@ -97,6 +97,17 @@ E_STEP = Entry(
             "You add the weights themselves to log densities. Add their logs.",
         ),
         Mistake(
+            "weights-times-logs",
+            replace("np.log(weights) + ", "weights * "),
+            "You multiply log densities by the weights. Add the logs of the weights instead.",
+        ),
+        Mistake(
+            "sum-outside-logs",
+            replace("np.logaddexp.reduce(joint, axis=1)", "np.log(np.exp(joint).sum(axis=1))"),
+            "For the far point every density rounds to 0, so the log of their sum is −inf. "
+            "Sum with `np.logaddexp.reduce`.",
+        ),
+        Mistake(
             "underflow",
             replace(
                 "np.logaddexp.reduce(joint, axis=1)",
@@ -106,6 +117,11 @@ E_STEP = Entry(
             ),
             "For the far point every density rounds to 0, and you get 0/0. "
             "Normalise in logs, and only then take `np.exp`.",
+        ),
+        Mistake(
+            "last-point-only",
+            replace("evidence.sum()", "evidence[-1]"),
+            "Your log-likelihood is the last point's alone. Add up those of all the points.",
         ),
         Mistake(
             "mean-for-sum",
@@ -149,6 +165,22 @@ EM_STEP = Entry(
             "divided-by-all",
             replace("r / counts", "r / len(X)"),
             "You divide each component's sums by N. Divide by its own count, Nₖ.",
+        ),
+        Mistake(
+            "covariance-divided-by-all",
+            replace("np.array(spreads)", "np.array(spreads) * counts[:, None, None] / len(X)"),
+            "You divide each covariance by N. Divide by the component's own count, Nₖ.",
+        ),
+        Mistake(
+            "inner-product",
+            replace("(s * (X - c).T) @ (X - c)", "s @ ((X - c) ** 2).sum(1) + 0 * Qs[0]"),
+            "All entries of a covariance are equal. On 1-D arrays `@` gives one number, even with "
+            "`.T`. You want `np.outer`.",
+        ),
+        Mistake(
+            "elementwise",
+            replace("(s * (X - c).T) @ (X - c)", "s @ (X - c) ** 2 + 0 * Qs[0]"),
+            "On 1-D arrays `*` only squares each entry. `np.outer` gives every pair's product.",
         ),
         Mistake(
             "covariance-unweighted",
@@ -274,6 +306,21 @@ BEST_NOISE = Entry(
             "Your R has only the squared residuals. Add the doubt about the state, H Qˢ Hᵀ.",
         ),
         Mistake(
+            "inner-product",
+            replace("w.T @ w", "np.sum(w * w)"),
+            "On 1-D arrays `@` gives one number, even with `.T`. For ŵ ŵᵀ you want `np.outer`.",
+        ),
+        Mistake(
+            "inner-products",
+            replace("w.T @ w", "np.sum(w * w)", "v.T @ v", "np.sum(v * v)"),
+            "On 1-D arrays `@` gives one number, even with `.T`. Both squares need `np.outer`.",
+        ),
+        Mistake(
+            "last-measurement-dropped",
+            replace("    v = (", "    seen[-1] = False\n    v = ("),
+            "Your R leaves out the last row of ys. There are T − 1 moves, but T rows.",
+        ),
+        Mistake(
             "one-move-too-many",
             replace("w / len(w) + w_doubt.mean(axis=0)", "w / len(xs) + w_doubt.sum(0) / len(xs)"),
             "You divide W's sum by T. There are only T − 1 moves.",
@@ -282,6 +329,11 @@ BEST_NOISE = Entry(
             "missing-counted",
             replace("v / len(v) + v_doubt.mean(axis=0)", "v / len(ys) + v_doubt.sum(0) / len(ys)"),
             "You divide R's sum by T. Divide by the number of rows that are not missing.",
+        ),
+        Mistake(
+            "first-entry-only",
+            replace("np.isnan(ys).any(axis=1)", "np.isnan(ys[:, 0])"),
+            "You look for a NaN only in the first entry of a row. Look at all of them.",
         ),
         Mistake(
             "missing-not-skipped",

@@ -196,6 +196,21 @@ def test_bad_input_is_named(change, message):
         best_move(mcts(**good | {"rng": Random(0), "backup": backpropagate} | change))
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((1, -2, 1, 1), "N_k must be a whole number, at least 0"),
+        ((0, 0, -3, 1), "N must be a whole number, at least 0"),
+        ((1, 5, 3, 1), "cannot be below N_k"),
+        ((1, 2, 3, -1), "C must be"),
+        ((math.nan, 2, 3, 1), "U must be"),
+    ],
+)
+def test_ucb_names_bad_input(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        ucb(*arguments)
+
+
 def test_impossible_moves_are_named():
     with pytest.raises(ValueError, match="no children"):
         best_move(Node(0))

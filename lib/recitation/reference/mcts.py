@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from random import Random
 
 from recitation.kit.mcts.tree import Backup, Game, Move, Node, State, World
+from recitation.reference import _selection
 from recitation.reference.validation import validated
 
 
@@ -28,6 +29,15 @@ def _constant(C: object) -> None:
 def _generator(rng: object) -> None:
     if not isinstance(rng, Random):
         raise ValueError(f"rng must be a random.Random, not a {type(rng).__name__}")
+
+
+def _check_option(U: float, N_k: int, N: int, C: float) -> None:
+    _count(0, N_k=N_k, N=N)
+    _constant(C)
+    if N_k > N:
+        raise ValueError(f"N counts the tries of every option, so {N} cannot be below N_k = {N_k}")
+    if not isinstance(U, Real) or not math.isfinite(U):
+        raise ValueError(f"U must be a finite number, not {U!r}")
 
 
 def _check_rollout(world: World, state: State, steps: int, rng: Random) -> None:
@@ -52,26 +62,9 @@ def _check_root(root: Node) -> None:
         raise ValueError("the search met a reward that is not finite")
 
 
-# Not validated: it runs dozens of times an iteration, and `select` vouches for its input.
-def ucb(U: float, N_k: int, N: int, C: float) -> float:
-    """The score of an option that earned U in N_k tries, out of N tries in all."""
-    if N_k == 0:
-        return math.inf
-    return U / N_k + C * math.sqrt(math.log(N) / N_k)
-
-
-@validated(lambda root, C: _constant(C))
-def select(root: Node, C: float) -> list[Node]:
-    """The nodes from the root down to a leaf, by the highest UCB. Ties go to the leftmost."""
-    path = [root]
-    while (node := path[-1]).children:
-        best, highest = node.children[0], -math.inf
-        for child in node.children:
-            score = ucb(child.U, child.N, node.N, C)
-            if score > highest:
-                best, highest = child, score
-        path.append(best)
-    return path
+ucb = validated(_check_option)(_selection.ucb)
+select = validated(lambda root, C: _constant(C))(_selection.select)
+ucb.__module__ = select.__module__ = __name__  # where pickle will look for them
 
 
 @validated(lambda world, leaf, steps: _count(0, steps=steps))

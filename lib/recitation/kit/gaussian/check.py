@@ -42,7 +42,7 @@ def marginalise(answer: Answer) -> None:
     examples(answer, cases, returns=("h", "J"))
 
 
-@checking(LESSON, "messages")
+@checking(LESSON, "messages", passed="from absorb and pass_message pass the visible checks")
 def messages(absorb: Answer, pass_message: Answer) -> None:
     sensors = _arrays(y=[2, -3], H=[[1, 0.5], [0, 2]], R=[[1.5, 0.25], [0.25, 0.5]])
     readings = {

@@ -79,5 +79,6 @@ def best_noise(answer: Answer) -> None:
         "a random walk": _WALK | walk,
         "two states": two_states([[2, -3], [1, -1], [0, -2.5]]),
         "the second row is missing": two_states([[2, -3], [np.nan, -1], [0, -2.5]]),
+        "the last row is missing": two_states([[2, -3], [1, -1], [0, np.nan]]),
     }
     examples(answer, cases, returns=("W", "R"))

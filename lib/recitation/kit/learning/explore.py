@@ -47,15 +47,19 @@ class _Progress:
         axes.set(xlabel="step", ylabel="log-likelihood", xlim=(0, last), ylim=limits)
         style: dict[str, Any] = {"color": BLACK, "marker": "o", "markevery": [-1], "label": label}
         (self._curve,) = axes.plot([0], [0], animated=True, **style)
+        (self._below,) = axes.plot([], [], "v", color=BLACK, clip_on=False, animated=True)
+        self._lowest = limits[0]
 
     def show(self, fit: Fit, step: int) -> tuple[tuple[Any, ...], str]:
         """The model at this step, or the last one, and a sentence on where the run stands."""
         at = min(step, len(fit.models) - 1)
         self._curve.set_data(np.arange(at + 1), fit.objectives[: at + 1])
         ending = f" EM stopped here: {fit.reason}." if at == len(fit.models) - 1 else ""
-        return fit.models[
-            at
-        ], f"Step {at}: {self._curve.get_label()} {fit.objectives[at]:.2f}.{ending}"
+        height = fit.objectives[at]
+        off_chart = height < self._lowest  # a poor start is far below all that follows
+        self._below.set_data([at], [self._lowest if off_chart else np.nan])
+        where = ", below the chart" if off_chart else ""
+        return fit.models[at], f"Step {at}: {self._curve.get_label()} {height:.2f}{where}.{ending}"
 
 
 @explorer(at=Slider("cut at (cm)", 18, 32, start=24, step=0.25))
