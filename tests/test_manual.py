@@ -4,6 +4,9 @@ import json
 import re
 import shlex
 import zipfile
+from importlib import import_module
+
+import pytest
 
 from classroom import LESSON, add, cell, editing, hand_in, new_course, run, solved, source_path
 from recitation.course import SHIPPED
@@ -66,3 +69,14 @@ def test_links_lead_somewhere():
     for page in [SHIPPED / "README.md", *(SHIPPED / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_methods_page_names_real_functions_and_its_example_runs():
+    named = re.findall(
+        r"\| `(\w+)\.(\w+)`|, `(\w+)\.(\w+)`", (SHIPPED / "docs/methods.md").read_text()
+    )
+    assert len(named) > 50
+    for module, function in (filter(None, groups) for groups in named):
+        assert callable(getattr(import_module(f"recitation.reference.{module}"), function))
+    exec(*blocks("methods.md", "python"), names := {})
+    assert names["Q"].item() == pytest.approx(6 / 7)

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from recitation.kit import recorded
-from recitation.kit.errors import YOUR_LINE, NotWritten, Wrong, describe, headline
+from recitation.kit.errors import NotWritten, Wrong, describe, headline, whereabouts
 from recitation.kit.values import TOLERANCE, close, plain, shape, show
 
 Answer = Callable[..., Any]
@@ -40,9 +40,8 @@ def as_wrong(error: Exception) -> Wrong:
         return error
     if isinstance(error, NotImplementedError):
         return NotWritten("not written yet")
-    text = describe(error)
-    lead = "Your code raised" if YOUR_LINE in text else "The check stopped at"
-    return Wrong(f"{lead} {text}", {"raised": headline(error)})
+    lead = "Your code raised" if whereabouts(error) else "The check stopped at"
+    return Wrong(f"{lead} {describe(error)}", {"raised": headline(error)})
 
 
 def explain(exercise: str, wrong: Wrong, mistakes: list[recorded.Known]) -> Wrong:

@@ -7,7 +7,7 @@ from typing import Any
 Symptom = dict[str, Any]
 """What went wrong, as plain data: each failed case or property, and what it gave."""
 
-YOUR_LINE = "at your line: "
+IN_YOUR = "in your "
 
 
 class Wrong(AssertionError):
@@ -34,11 +34,16 @@ def learner_frame(error: BaseException) -> tuple[str, str] | None:
     return found
 
 
+def whereabouts(error: BaseException) -> str:
+    """Where in the learner's code an error arose, if it did. From a worker it comes as a note."""
+    if frame := learner_frame(error):
+        return f"{IN_YOUR}{frame[0]}, at: {frame[1]}".removesuffix(", at: ")
+    return next((note for note in getattr(error, "__notes__", []) if note.startswith(IN_YOUR)), "")
+
+
 def describe(error: BaseException) -> str:
     """The error in one line, with the learner's own line where there is one."""
-    frame = learner_frame(error)
-    where = [YOUR_LINE + frame[1]] if frame and frame[1] else getattr(error, "__notes__", [])
-    return ", ".join([headline(error), *where])
+    return ", ".join(filter(None, [headline(error), whereabouts(error)]))
 
 
 def headline(error: BaseException) -> str:

@@ -20,7 +20,7 @@ import numpy as np
 from recitation.grading.sandbox import wire
 from recitation.grading.sandbox.channel import Channel
 from recitation.grading.sandbox.shell import Shell, make_shell, outputs
-from recitation.kit.errors import YOUR_LINE, headline, learner_frame
+from recitation.kit.errors import headline, whereabouts
 from recitation.kit.values import close, plain
 
 MUTABLE = (np.ndarray, list, dict, set)
@@ -90,9 +90,7 @@ def _same(now: Any, before: Any) -> bool:
 
 def _report(error: BaseException) -> list[str]:
     ancestor = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
-    frame = learner_frame(error)
-    where = YOUR_LINE + frame[1] if frame else ""
-    return [ancestor.__name__, type(error).__name__, str(error)[:2000], where]
+    return [ancestor.__name__, type(error).__name__, str(error)[:2000], whereabouts(error)]
 
 
 def _busy_in_background() -> bool:
