@@ -35,6 +35,16 @@ IMPORTANCE_WEIGHTS = Entry(
             "`exp` of a log far from 0 gives 0 or inf, and then NaN. Subtract the largest first.",
         ),
         Mistake(
+            "smallest-subtracted",
+            replace("log_w - largest", "log_w - np.min(log_w)"),
+            "You subtracted the smallest log, so `exp` can overflow. Subtract the largest.",
+        ),
+        Mistake(
+            "exp-twice",
+            replace("normalise(log_p - log_q)", "normalise(np.exp(log_p - log_q))"),
+            "You took `exp` twice. `normalise` expects logs, and takes `exp` itself.",
+        ),
+        Mistake(
             "ratio-underflows",
             replace(
                 "return normalise(log_p - log_q)",
@@ -207,6 +217,11 @@ RESAMPLE = Entry(
             "You returned the wrong number of indices. There is one for each weight.",
         ),
         Mistake(
+            "counts-for-indices",
+            resampling("rng.multinomial(N, w)"),
+            "You returned how many copies each particle gets. List each index that many times.",
+        ),
+        Mistake(
             "not-random",
             replace("rng.random()", "0.5"),
             "Your copies are the same on every call, so a light particle never gets its chance. "
@@ -222,6 +237,17 @@ RESAMPLE = Entry(
         resampling("rng.choice(N, size=N, p=w)"),
         resampling("np.repeat(np.arange(N), rng.multinomial(N, w)).tolist()"),
         resampling("np.digitize((np.arange(N) + rng.random(N)) / N, np.cumsum(w))[::-1]"),
+        rewrite("""
+            def resample(w, rng):
+                N, picks, i, end = len(w), [], 0, w[0]
+                offset = rng.uniform(0, 1 / N)
+                for k in range(N):
+                    while offset + k / N > end and i < N - 1:
+                        i += 1
+                        end += w[i]
+                    picks.append(i)
+                return picks
+        """),
     ],
     hints=[
         "A particle with half the weight should fill about half the places, so indices repeat.",
@@ -246,12 +272,17 @@ PARTICLE_STEP = Entry(
                 "xs, w = xs[resample(w, rng)], np.ones(len(w))",
                 "picks = resample(w, rng)\n        xs, w = xs[picks], w[picks]",
             ),
-            "The copies kept their old weights, which counts those twice. Make them equal.",
+            "You kept the old weights after resampling, which has used them up. Make them equal.",
         ),
         Mistake(
             "old-weights-dropped",
             replace("log_w + model", "model"),
             "Your weights are the likelihood alone. Without resampling, the old weights count too.",
+        ),
+        Mistake(
+            "weights-among-logs",
+            replace("log_w + model", "w + model"),
+            "You combined plain weights with log likelihoods. Add `np.log(w)` to them instead.",
         ),
         Mistake(
             "no-process-noise",
@@ -262,6 +293,12 @@ PARTICLE_STEP = Entry(
             "shared-noise",
             replace("(xs.shape)", "(xs.shape[1])"),
             "You drew one noise vector for the whole cloud. Draw a row for each particle.",
+        ),
+        Mistake(
+            "uniform-noise",
+            replace("rng.standard_normal(", "rng.random("),
+            "Your noise has a twelfth of the right variance, as uniform numbers from `rng.random` "
+            "do. Use `rng.standard_normal`.",
         ),
         Mistake(
             "no-transpose",
@@ -295,7 +332,8 @@ PARTICLE_STEP = Entry(
         Mistake(
             "never-resamples",
             replace(" * len(w):", ":"),
-            "You did not resample when it was due. Compare the effective size with threshold × N.",
+            "The cloud was due for resampling, but it has no copies. Compare the effective size "
+            "with threshold × N, and replace xs by the rows that `resample` picks.",
         ),
         Mistake(
             "always-resamples",

@@ -107,6 +107,8 @@ def _copies(answer: Answer, w: Vector, times: int, rng: np.random.Generator) -> 
     require(untouched, "input", "Your code changed w.")
     require(indices is not None, "count", f"For {N} weights, return {N} indices, every time.")
     require(indices.dtype.kind in "iu", "integers", f"You returned {show(indices[0], 80)}.")
+    tallies = (indices.sum(axis=1) == N).all() and abs(indices.mean(axis=0) / N - w).max() < 0.05
+    require(times == 1 or not tallies, "tallies", f"With w = {show(w)}, you returned {indices[0]}.")
     inside = ((indices >= 0) & (indices < N)).all()
     require(inside, "range", f"For {N} weights, each index must be from 0 to {N - 1}.")
     return np.bincount(
@@ -178,6 +180,7 @@ def _noisy(noise: Matrix, L: Matrix) -> None:
     require(abs(noise).max() > 1e-9, "noise", "Every new particle is exactly f(x).")
     require(abs(seen).max() > 1e-9, "own noise", "Every particle got the same noise.")
     require(near(W) or not near(L.T @ L), "transpose", evidence)
+    require(near(W) or not near(W / 12), "uniform", evidence)
     require(near(W), "covariance", evidence)
     centred = abs(noise.mean(axis=0)) < 6.5 * np.sqrt(np.diag(W) / len(noise))
     require(centred.all(), "centred", "The noise should have mean zero.")
@@ -215,7 +218,11 @@ def steps(
     log_w, log_old = np.log(w), np.log(shares[origin])
     carried, wanted = log_w - _ripple(y, xs), 0 if due else log_old
     if not _constant(carried - wanted):
+        old = shares[origin] / _EACH
+        mixed = _constant(carried - old) or _constant(log_w - old * _ripple(y, xs))
+        require(not mixed, "logs", evidence)
         require(not _constant(carried - log_old), "reset", evidence)
+        require(not (due and _constant(carried - np.log(before[1]))), "reset", evidence)
         require(not _constant(carried), "carried", evidence)
         stale = (_ripple(y, places)[origin] for places in (_HEAPS, _turn(_HEAPS)))
         require(not any(_constant(log_w - wanted - s) for s in stale), "weighed last", evidence)
