@@ -71,6 +71,11 @@ EKF_PREDICT = Entry(
             "Your mean is A x. Only the covariance uses the Jacobian; the mean is f(x).",
         ),
         Mistake(
+            "moved-twice",
+            replace("_, Q =", "x, Q ="),
+            "You moved the mean twice: `predict` made it A x, and then you applied f to that.",
+        ),
+        Mistake(
             "no-process-noise",
             replace("motion.W", "0 * Q"),
             "You left out W, so the belief is too narrow.",
@@ -149,7 +154,8 @@ UNSCENTED = Entry(
         Mistake(
             "rows-for-columns",
             replace("cholesky(Q).T", "cholesky(Q)"),
-            "You stepped along the rows of L. The steps are its columns: `L[:, j]`, or `L.T[j]`.",
+            "You stepped along the rows of L. The steps are its columns, `L[:, j]`. "
+            "Beware that SciPy's `cholesky`, unlike NumPy's, returns Lᵀ.",
         ),
         Mistake(
             "entrywise-root",
@@ -170,6 +176,11 @@ UNSCENTED = Entry(
             "centre-in-the-mean",
             replace("outputs[1:]", "outputs"),
             "Your mean averages every output. The centre has weight 0 there.",
+        ),
+        Mistake(
+            "dot-for-outer",
+            replace("(w * offsets.T) @ offsets", "w @ np.sum(offsets**2, axis=1)"),
+            "Your S is one number. For a 1-D array, `d @ d.T` is a dot product: use `np.outer`.",
         ),
         Mistake(
             "cross-transposed",
@@ -249,7 +260,11 @@ UKF_UPDATE = Entry(
             "Your covariance subtracts K S Kᵀ. It needs S + R there, as in the gain.",
         ),
     ],
-    alternatives=[TEXTBOOK_UKF, textbook("K @ S @ K.T", "K @ C.T")],
+    alternatives=[
+        TEXTBOOK_UKF,
+        textbook("K @ S @ K.T", "K @ C.T"),
+        textbook("sensor.minus(y, centre + bias)", "(sensor.minus(y, centre) - bias)"),
+    ],
     hints=[
         "Write a small function of the points that returns their offsets, and pass it as `g`.",
         r"$\mu = h(x) + $ the mean offset. Then $K = C(S+R)^{-1}$, $x + Ke$, $Q - K(S+R)K^\top$.",
@@ -274,6 +289,11 @@ LOG_LIKELIHOOD = Entry(
             "two-pi-once",
             replace("np.linalg.slogdet(2 * np.pi * S)[1]", "np.log(2 * np.pi * np.linalg.det(S))"),
             "The 2π goes inside the determinant, so it counts once for each dimension.",
+        ),
+        Mistake(
+            "no-log",
+            replace("return -0.5 * (", "return np.exp(-0.5 * (", "S)[1])", "S)[1]))"),
+            "You returned the density itself. Return its log.",
         ),
         Mistake(
             "no-inverse",
@@ -315,6 +335,30 @@ ADF_UPDATE = Entry(
             "spread-alone",
             replace(" + np.tensordot(w, covariances, 1)", ""),
             "You have only the spread of the means. Add the weighted average of the covariances.",
+        ),
+        Mistake(
+            "dot-for-outer",
+            replace("spread + ", "np.trace(spread) + "),
+            "You added one number to every entry of Q. For a 1-D array, `d @ d.T` is a dot "
+            "product: use `np.outer`.",
+        ),
+        Mistake(
+            "chances-not-logged",
+            replace("np.log(chances) + fits", "chances + fits"),
+            "You added plain chances to log densities. Take the log of the chances too.",
+        ),
+        Mistake(
+            "chances-times-logs",
+            replace("np.log(chances) + fits", "chances * fits"),
+            "You multiplied log densities by the chances. The log of a product is a sum of logs.",
+        ),
+        Mistake(
+            "posterior-scored",
+            replace(
+                "(y - H @ x)[None], H @ Q @ H.T + R)[0] for R in Rs",
+                "(y - H @ m)[None], H @ P @ H.T + R)[0] for m, P, R in zip(means, covariances, Rs)",
+            ),
+            "You score y against beliefs that have already seen it. Weigh with the prior x and Q.",
         ),
         Mistake(
             "chances-left-out",

@@ -317,7 +317,7 @@ def _exact_beacons(loop: bool, grid: Vector) -> dict[str, Vector]:
 
 
 @explorer(
-    rounds=Slider("rounds of messages", 1, 8, start=3, step=1),
+    rounds=Slider("rounds of messages", 1, 8, start=1, step=1),
     N=Slider("bumps in a message", 10, 250, start=200, log=True),
     loop=Toggle("A and C are 5 apart"),
 )
