@@ -78,6 +78,11 @@ MESSAGE = Entry(
             "Factor 0 is never skipped. `if skip:` takes 0 for None; compare with `a != skip`.",
         ),
         Mistake(
+            "two-states-assumed",
+            replace("len(next(iter(inbox.values())))", "2"),
+            "Your belief always has two states. Take its length from a message in the inbox.",
+        ),
+        Mistake(
             "messages-added",
             replace("logs += np.log(m)", "logs += m", "np.exp(logs - logs.max())", "logs"),
             "You add the messages. Independent pieces of evidence multiply.",
@@ -94,6 +99,12 @@ MESSAGE = Entry(
             "echo",
             replace(", skip=a)", ")"),
             "The factor hears its own message back. Ask for each belief with `skip=a`.",
+        ),
+        Mistake(
+            "hears-only-itself",
+            replace("belief(messages[u], skip=a)", "messages[u][a]"),
+            "`messages[u][a]` is what the factor told u. What it hears from u is the product of "
+            "all the other messages: `belief(messages[u], skip=a)`.",
         ),
         Mistake(
             "message-not-normalised",
@@ -145,6 +156,9 @@ IN_TURN = """
                 new[v][a] = damping * messages[v][a] + (1 - damping) * fresh
         return new
 """
+BY_FACTOR = IN_TURN.replace("v in messages:", "a, factor in enumerate(factors):").replace(
+    "a in messages[v]:", "v in factor.variables:"
+)
 COPY = "{v: dict(inbox) for v, inbox in messages.items()}"
 
 BP_SWEEP = Entry(
@@ -169,6 +183,12 @@ BP_SWEEP = Entry(
             rewrite(IN_TURN.format(copy=COPY, source="new")),
             "Later messages in your sweep read earlier ones of the same sweep. Compute them all "
             "from the old messages, and write into new dicts: `.copy()` shares the inboxes.",
+        ),
+        Mistake(
+            "reads-new-messages-by-factor",
+            rewrite(BY_FACTOR.format(copy=COPY, source="new")),
+            "Later factors hear what earlier ones sent in this same sweep. Read only the old "
+            "messages, and write into new dicts: `.copy()` shares the inboxes.",
         ),
     ],
     alternatives=[
@@ -219,6 +239,17 @@ MEAN_FIELD_UPDATE = Entry(
             "old-belief-kept",
             replace("np.zeros(len(q[v]))", "np.log(q[v])"),
             "The old q[v] is multiplied into your result. The update replaces it entirely.",
+        ),
+        Mistake(
+            "every-factor-used",
+            replace("if v in variables", "if True"),
+            "You ask about v in a factor that does not mention it. Skip those factors.",
+        ),
+        Mistake(
+            "nothing-kept",
+            replace(", q, keep=v)", ", q)"),
+            "Every state of v comes out alike. If you average v out as well, only a number is "
+            "left; pass `keep=v`.",
         ),
         Mistake(
             "last-factor-only",
@@ -284,7 +315,8 @@ LOWER_BOUND = Entry(
                         weight = math.prod(q[v][k] for v, k in zip(names, state))
                         total += weight * math.log(table[state])
                 return total - sum(p * math.log(p) for v in q for p in q[v] if p)
-        """)
+        """),
+        replace(ENTROPY, "p @ np.log(p + 1e-12)"),
     ],
     hints=[
         "There are two sums: a number for each factor, and a number for each variable.",
@@ -324,6 +356,11 @@ CUT_EDGES = Entry(
             "refuses-a-tie",
             replace("price < -1e-9", "price <= 1e-9"),
             "You refuse a factor with B + C − A − D = 0. Only a price below −1e-9 is a problem.",
+        ),
+        Mistake(
+            "no-room-for-rounding",
+            replace("price < -1e-9", "price < 0"),
+            "You refuse a price that is below zero only by rounding. Compare it with −1e-9.",
         ),
         Mistake(
             "edge-reversed",
@@ -397,6 +434,15 @@ BOYEN_KOLLER = Entry(
             replace("zip(clusters,", "zip(primed,"),
             "Your new beliefs keep their primes, so the next step takes them for news about its "
             "end. Give each table its cluster's plain names.",
+        ),
+        Mistake(
+            "stands-still-unseen",
+            replace(
+                "        tables, _ =",
+                "        if not seen:\n            history.append(beliefs)\n            continue\n"
+                "        tables, _ =",
+            ),
+            "Your beliefs stand still at a step with no readings. The dynamics act all the same.",
         ),
         Mistake(
             "start-recorded",

@@ -99,6 +99,17 @@ TILTED = Entry(
             "A real reading scatters about m with variance v + R: your doubt counts as well.",
         ),
         Mistake(
+            "variance-for-sd",
+            textbook("m, v + R))", "m, (v + R) ** 2))", "y, 0, C", "y, 0, C**2"),
+            "Your densities take the variances for standard deviations. SciPy's `norm` wants "
+            "their square roots.",
+        ),
+        Mistake(
+            "sd-for-variance",
+            textbook("m, v + R))", "m, (v + R) ** 0.5))", "y, 0, C", "y, 0, C**0.5"),
+            "Your densities get standard deviations in place of variances, which `log_bell` wants.",
+        ),
+        Mistake(
             "rate-reversed",
             textbook("real = (1 - w) *", "real = w *", "clutter = w *", "clutter = (1 - w) *"),
             "You weight a real reading by w. That is the chance of clutter; a real one has 1 − w.",
@@ -179,6 +190,16 @@ REFINE = Entry(
             "`tilt` wants the cavity's mean and variance, which are ν / τ and 1 / τ.",
         ),
         Mistake(
+            "tilt-given-the-cavity",
+            replace("tilt(nu / tau, 1 / tau)", "tilt(tau, nu)"),
+            "You hand `tilt` the pair (τ, ν). It wants the mean ν / τ and the variance 1 / τ.",
+        ),
+        Mistake(
+            "zero-let-through",
+            replace("tau <= 0", "tau < 0"),
+            "A cavity with a precision of exactly zero cannot be tilted either. Test with `<=`.",
+        ),
+        Mistake(
             "no-guard",
             replace("tau <= 0", "False"),
             "You tilt a cavity whose precision is not positive. Return the site as it is.",
@@ -226,6 +247,11 @@ EP_PASS = Entry(
             "Your q starts as the prior alone. It is the prior plus every site.",
         ),
         Mistake(
+            "prior-left-out",
+            replace("prior + sites.sum(axis=0)", "sites.sum(axis=0)"),
+            "Your q is the sites alone. Add the prior.",
+        ),
+        Mistake(
             "damping-reversed",
             replace("(1 - damping)", "damping"),
             "Your weights are swapped: `damping` is the share of the old site that stays.",
@@ -238,7 +264,8 @@ EP_PASS = Entry(
         Mistake(
             "in-place",
             replace("sites.copy()", "sites"),
-            "You overwrote the caller's sites, so it cannot see what changed. Use `sites.copy()`.",
+            "You wrote into one of the caller's arrays. `+=` and `sites[i] = ...` work in place, "
+            "so start from a `.copy()`.",
         ),
     ],
     alternatives=[
@@ -389,6 +416,23 @@ GIBBS_STEP = Entry(
             "Your λ ignores the μ that you just drew. Gibbs conditions on that very value.",
         ),
         Mistake(
+            "mu-still-in-doubt",
+            replace("mu, 0.0)", "mu, v)"),
+            "Your b still has the variance of μ in it. Once drawn, μ is known: its variance is 0.",
+        ),
+        Mistake(
+            "no-scale",
+            replace("rng.gamma(a, 1 / b)", "rng.gamma(a)"),
+            "Your Gamma has the scale 1. Pass `scale=1 / b` by name: in SciPy, the second "
+            "argument is a shift.",
+        ),
+        Mistake(
+            "own-generator",
+            replace("rng.normal(", "np.random.default_rng().normal("),
+            "Some of your randomness does not come from `rng`, so a run cannot be repeated. "
+            "With SciPy, pass `random_state=rng`.",
+        ),
+        Mistake(
             "mu-not-drawn",
             replace("rng.normal(m, np.sqrt(v))", "m"),
             "You return the mean of μ. Gibbs draws a value at random from N(m, v).",
@@ -406,7 +450,8 @@ GIBBS_STEP = Entry(
                 mu = m + v**0.5 * (2 * rng.exponential()) ** 0.5 * np.cos(2 * np.pi * rng.random())
                 squares = 2 * prior.b0 + sum((y - mu) ** 2 for y in ys)
                 return [mu, rng.chisquare(2 * prior.a0 + len(ys)) / squares]
-        """)
+        """),
+        replace("rng.gamma(a, 1 / b)", "rng.standard_gamma(a) / b"),
     ],
     hints=[
         "A value that is known is a distribution with no variance. Both updates can be reused.",

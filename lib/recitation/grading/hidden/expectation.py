@@ -49,5 +49,6 @@ def gibbs_step(answer: Answer) -> None:
     points = [-1.0, 0.0, 1.0]  # three values fix the parabola b(μ)
     shapes, rates = np.transpose([update_precision(ys, prior, mu, 0.0) for mu in points])
     m, v = update_mean(ys, prior, lam)
-    right = Conditionals(m, v, shapes[0], np.polyfit(points, rates, 2).tolist())
+    excess = update_precision(ys, prior, 0.0, v)[1] - rates[1]
+    right = Conditionals(m, v, shapes[0], np.polyfit(points, rates, 2).tolist(), excess)
     judge_draws(answer, ys, prior, lam, int(rng.integers(2**32)), right)

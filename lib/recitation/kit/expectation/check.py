@@ -36,8 +36,8 @@ def heavy_tailed(y: float) -> Tilt:
     z = np.linspace(-7, 7, 141)
 
     def tilt(m: float, v: float) -> tuple[float, float]:
-        if not v > 0:
-            raise ValueError("tilt was given a variance that is not positive")
+        if not 0 < v < np.inf:
+            raise ValueError("tilt needs a variance that is positive and finite")
         x = m + np.sqrt(v) * z
         return moments(x, np.exp(-(z**2) / 2) / (1 + (x - y) ** 2))
 
@@ -63,8 +63,9 @@ def refine(answer: Answer) -> None:
 def ep_pass(answer: Answer) -> None:
     prior, tilts = np.array([0.5, 0.25]), [heavy_tailed(y) for y in (2, -1, 1.5)]
     later = np.array([[0.5, 1.0], [-0.125, -0.5], [0.75, 1.25]])
+    flat = np.zeros_like(later)
     cases = {
-        "a first pass": {"prior": prior, "sites": 0 * later, "tilts": tilts, "damping": 0.0},
+        "a first pass": {"prior": prior, "sites": flat, "tilts": tilts, "damping": 0.0},
         "a later, damped pass": {"prior": prior, "sites": later, "tilts": tilts, "damping": 0.25},
     }
     examples(answer, cases)
@@ -91,15 +92,16 @@ class Conditionals(NamedTuple):
     v: float
     a: float
     b: list[float]
+    excess: float  # how much too large b is if the μ that was drawn is still taken as uncertain
 
 
 DRAWS = 2000
 
 
 @beside_answer
-def _draws(answer: Answer, ys: Vector, prior: Prior, lam: float, seed: int) -> Matrix:
+def _draws(answer: Answer, ys: Vector, prior: Prior, lam: float, seed: int, n: int) -> Matrix:
     rng = np.random.default_rng(seed)
-    return np.array([answer(ys.copy(), prior, lam, rng) for _ in range(DRAWS)], dtype=float)
+    return np.array([answer(ys.copy(), prior, lam, rng) for _ in range(n)], dtype=float)
 
 
 def _tie(x: Vector, y: Vector) -> float:
@@ -116,9 +118,11 @@ def judge_draws(
     both means and the variance of μ, and Hoeffding's for the tie. The Gamma's variance has a
     margin of ten standard errors, which one draw could use up only by exceeding 60.
     """
-    draws = _draws(answer, ys, prior, lam, seed)
+    draws = _draws(answer, ys, prior, lam, seed, DRAWS)
     require_all({"pair": (draws.shape == (DRAWS, 2), "Return two numbers, (mu, lam).")})
-    (mu, new), (m, v, a, _) = draws.T, right
+    repeats = np.allclose(_draws(answer, ys, prior, lam, seed, 3), draws[:3], equal_nan=True)
+    require_all({"rng": (repeats, "Two generators with the same seed gave different draws.")})
+    (mu, new), (m, v, a, _, excess) = draws.T, right
     b, error = np.polyval(right.b, mu), 1 / np.sqrt(DRAWS)
 
     def spread_is(variance: float) -> bool:
@@ -145,6 +149,8 @@ def judge_draws(
         "mu varies": (spread_is(v) or mu.var() > 1e-12, "Every mu is the same."),
         "mu sd": (spread_is(v) or not spread_is(v**2), "That is the square of what it should be."),
         "lam rate": (fits or not is_gamma(new / b), "Your lam grows with b."),
+        "lam scaled": (fits or not is_gamma(new), "Your lam looks like Gamma(a, 1)."),
+        "mu known": (fits or not is_gamma(new * (b + excess)), "Your b is too large."),
         "lam varies": (fits or np.var(new * b) > 1e-12, "Your lam is fixed once mu is known."),
         "lam follows mu": (
             fits or abs(_tie(new, b)) > 4 * error,
@@ -156,4 +162,4 @@ def judge_draws(
 
 @checking(LESSON, "gibbs_step")
 def gibbs_step(answer: Answer) -> None:
-    judge_draws(answer, _YS, _PRIOR, 1 / 32, 0, Conditionals(0.5, 4, 4, [2, -12, 24.5]))
+    judge_draws(answer, _YS, _PRIOR, 1 / 32, 0, Conditionals(0.5, 4, 4, [2, -12, 24.5], 8))

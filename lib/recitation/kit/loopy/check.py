@@ -109,6 +109,7 @@ def cut_edges(answer: Answer) -> None:
         "one variable": _factor("u", [3, 2]),
         "a pair that likes to agree": _factor("u v", [[5, 1], [2, 3]]),
         "a pair with no tie": _factor("u v", [[1, 2], [3, 6]]),
+        "no tie, but for rounding": _factor("u v", [[1, 2], [3, 6 - 1e-11]]),
         "a pair that likes to differ": _factor("u v", [[1, 5], [3, 2]]),
     }
     examples(partial(cut_costs, answer), {label: {"factor": f} for label, f in factors.items()})
