@@ -12,7 +12,7 @@ from recitation.kit import byhand
 from recitation.kit.controls import Slider
 from recitation.kit.errors import NotWritten, Wrong
 from recitation.kit.kalman import check, explore
-from recitation.kit.values import close, plain
+from recitation.kit.values import close, plain, show
 
 blocks = arrays.arrays(float, arrays.array_shapes(max_dims=3), elements=st.floats(-1e6, 1e6))
 
@@ -81,3 +81,7 @@ def test_a_slider_starts_on_a_whole_step(start):
     slider, _ = Slider("R", 0.01, 100, start, log=True).build()
     steps = (np.log10(start) - slider.min) / slider.step
     assert steps == pytest.approx(round(steps))
+
+
+def test_keys_are_shown_as_they_are_typed():
+    assert show({0: 1 / 3, ("a", 1): 2, "b": 3}) == "{0: 0.33333, ('a', 1): 2, 'b': 3}"

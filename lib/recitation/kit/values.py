@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from itertools import islice
@@ -79,4 +80,6 @@ def shape(value: Any) -> tuple[int, ...] | None:
 def show(value: Any, width: int = 400) -> str:
     """One line that a learner can compare by eye."""
     text = repr(rounded(plain(value), 5))
+    # `plain` turns keys into strings; show numbers and pairs as the learner would index with them.
+    text = re.sub(r"'(-?\d+)':", r"\1:", re.sub(r"""['"]\[([^][]*)\]['"]:""", r"(\1):", text))
     return text if len(text) <= width else text[:width] + " …"
