@@ -46,6 +46,16 @@ DEPTH_FIRST = Entry(
             "A test such as `while state:` stops at the state 0 too. Write `is not None`.",
         ),
         Mistake(
+            "pairs-for-states",
+            replace("for child, _ in", "for child in"),
+            "`successors` gives (child, cost) pairs. Unpack each one, and push only the child.",
+        ),
+        Mistake(
+            "goal-by-identity",
+            replace("state == goal", "state is goal"),
+            "You test for the goal with `is`. Equal states may be different objects, so use `==`.",
+        ),
+        Mistake(
             "queue-for-stack",
             replace("stack.pop()", "stack.pop(0)"),
             "You take the oldest state first, which is breadth-first search. Take the newest.",
@@ -127,9 +137,24 @@ BEST_FIRST = Entry(
             "You rank a state by its last step alone. Its g is its parent's g plus that step.",
         ),
         Mistake(
+            "parent-g-ranked",
+            replace("priority(through, child)", "priority(g, child)"),
+            "You rank a child by its parent's g. Add the step's cost before you call priority.",
+        ),
+        Mistake(
+            "goal-by-identity",
+            replace("state == goal", "state is goal"),
+            "You test for the goal with `is`. Equal states may be different objects, so use `==`.",
+        ),
+        Mistake(
             "priority-ignored",
             replace("priority(through, child)", "through"),
             "Your queue is in order of g. Order it by priority(g, state), whatever that is.",
+        ),
+        Mistake(
+            "parent-state-ranked",
+            replace("priority(through, child)", "priority(through, state)"),
+            "You give priority the state that you are expanding. Give it the child.",
         ),
         Mistake(
             "h-summed-along-path",
@@ -140,7 +165,7 @@ BEST_FIRST = Entry(
             "visited-when-pushed",
             replace(IMPROVES, "if child not in best:"),
             "You keep the first path to a state, though a cheaper one turns up while it waits. "
-            "Compare with its best g; having seen it is no reason to skip it.",
+            "Whenever you beat its best g, give it the new g and parent, and queue it.",
         ),
         Mistake(
             "stops-on-generation",
@@ -247,6 +272,11 @@ PRIORITIES = Entry(
             "dearest-first",
             replace("state: g)", "state: -g)"),
             "Your uniform_cost pops the dearest state. The lowest priority goes first: use g.",
+        ),
+        Mistake(
+            "greedy-not-by-h",
+            replace("state: h(state))", "state: -h(state))"),
+            "Your greedy search does not pop the lowest h first. Its priority is h(state).",
         ),
         Mistake(
             "greedy-counts-g",
@@ -463,6 +493,11 @@ HEURISTIC_TESTS = Entry(
             "A state that cannot reach the goal has no entry among your costs. Its h* is inf.",
         ),
         Mistake(
+            "dead-end-refused",
+            replace("exact.get(state, inf)", "exact.get(state, 0)"),
+            "You refuse a state that cannot reach the goal. Its h* is inf, so any h will do there.",
+        ),
+        Mistake(
             "consistent-strictly",
             replace("<= cost", "< cost"),
             "h may fall by exactly an edge's cost. Compare with `<=`.",
@@ -639,6 +674,12 @@ LOCAL_SEARCH = Entry(
             "hill_climb takes the first child that is lower. It should take the lowest.",
         ),
         Mistake(
+            "last-improvement",
+            replace("min(children, key=h)", "children[-1]"),
+            "hill_climb takes a child that is lower than where it stands, but not the lowest. "
+            "Compare each child with the best so far.",
+        ),
+        Mistake(
             "climbs-out",
             replace(" if h(child) < h(path[-1])]", " if h(path[-1]) > 0]"),
             "hill_climb steps to a child whose h is higher. It should stop where none is lower.",
@@ -659,19 +700,40 @@ LOCAL_SEARCH = Entry(
             "Your beam keeps more than `width` states.",
         ),
         Mistake(
+            "beam-keeps-worst",
+            replace(RANK, f"-{RANK}"),
+            "Your beam keeps the children of highest priority. Keep the lowest.",
+        ),
+        Mistake(
             "beam-ranks-by-g",
             replace(RANK, "offer[1])"),
             "Your beam ranks children by g. Rank them by priority(g, child).",
         ),
         Mistake(
+            "beam-cost-not-added-up",
+            replace("g + cost < offers", "cost < offers", "= g + cost, state", "= cost, state"),
+            "Your beam goes by the last step alone. A child's g is its parent's g plus that step.",
+        ),
+        # Which path is first depends on the order of the beam, so neither diagnosis says.
+        Mistake(
             "first-path-kept",
             replace("g + cost < offers.get(child, inf)", "child not in offers"),
-            "Where paths meet at a child, your beam keeps the first. Keep the cheapest.",
+            "Where paths meet at a child, your beam keeps a dearer one. Keep that of lowest g.",
         ),
         Mistake(
             "last-path-kept",
             replace(" and g + cost < offers.get(child, inf)", ""),
-            "Where paths meet at a child, your beam keeps the last. Keep the cheapest.",
+            "Your beam loses the cheapest way to a child. Where paths meet, compare their g.",
+        ),
+        Mistake(
+            "dropped-children-barred",
+            replace("kept.update(beam)", "kept.update(offers)"),
+            "You bar every child that you have seen. Bar only those that got into a beam.",
+        ),
+        Mistake(
+            "start-not-barred",
+            replace("{start: None}, {start}", "{start: None}, set()"),
+            "Your beam goes back to the start. It was in the first beam, so ignore it as a child.",
         ),
         Mistake(
             "beam-without-memory",
@@ -700,7 +762,32 @@ LOCAL_SEARCH = Entry(
                         if path[-1] not in used and len(beam) < width:
                             used.add(path[-1])
                             beam.append((g, path))
-        """)
+        """),
+        rewrite("""
+            def hill_climb(start, successors, h):
+                path = [start]
+                while True:
+                    best = path[-1]
+                    for child, _ in successors(path[-1]):
+                        if h(child) < h(best):
+                            best = child
+                    if best == path[-1]:
+                        return path
+                    path.append(best)
+
+            def beam_search(start, goal, successors, priority, width):
+                beam, used = {start: (0, [start])}, set()
+                while beam and goal not in beam:
+                    used |= set(beam)
+                    found = {}
+                    for state, (g, path) in beam.items():
+                        for child, cost in successors(state):
+                            if child not in used and g + cost <= found.get(child, [inf])[0]:
+                                found[child] = g + cost, path + [child]
+                    worst_first = sorted(found, key=lambda s: -priority(found[s][0], s))
+                    beam = {state: found[state] for state in worst_first[-width:]}
+                return beam[goal][1] if beam else None
+        """),
     ],
     hints=[
         "Neither needs a heap. `min` and `sorted` both take a `key` function.",

@@ -13,7 +13,7 @@ from recitation.kit.errors import Wrong
 from recitation.kit.search import worlds
 from recitation.kit.search.grids import Cell, Grid
 from recitation.kit.search.problems import Problem, problem
-from recitation.kit.search.trials import Trial, goes_deep, judge
+from recitation.kit.search.trials import Trial, goes_deep, judge, keeps_width
 from recitation.kit.values import show
 
 LESSON = "04-search"
@@ -68,6 +68,11 @@ _ODD_CASES = {
     "a cycle, and no way to the goal": Trial(problem("SA 1, AB 1, BS 1, BA 1"), None),
     "states that are numbers": Trial(
         Problem([(0, 1, 1), (1, 2, 1)], {0: 0, 1: 0, 2: 0}, 0, 2), [0, 1, 2]
+    ),
+    # The goal is built afresh, so that it equals the cell on the edge but is another object.
+    "states that are cells": Trial(
+        Problem([((0, 0), (0, 1), 1)], {(0, 0): 0, (0, 1): 0}, (0, 0), tuple(range(2))),
+        [(0, 0), (0, 1)],
     ),
 }
 _MIXED = ["A", 7, (1, 2)]
@@ -129,7 +134,12 @@ def priorities(uniform_cost: Answer, greedy: Answer, astar: Answer) -> None:
         "start goal successors",
         {"uniform_cost": Trial(fan, list("SAEFG"), "SABCDEFH")},
     )
-    judge(greedy, guided, {"greedy": Trial(fan, list("SBG"), "SB", "this path")})
+    level = problem("SA 1, SB 1, SC 1, BG 1", A=5, B=1, C=5)
+    greedy_trials = {
+        "greedy, with equal costs": Trial(level, list("SBG"), "SB"),
+        "greedy": Trial(fan, list("SBG"), "SB", "this path"),
+    }
+    judge(greedy, guided, greedy_trials)
     judge(astar, guided, {"astar": Trial(fan, list("SAEFG"), "SABEF")})
 
 
@@ -148,10 +158,14 @@ def local_search(hill_climb: Answer, beam_search: Answer) -> None:
         "hill_climb at a dead end": exactly(problem("SA 1", S=3, A=1), "SA"),
     }
     judge(hill_climb, "start successors h", hills)
-    lanes = "SB 2, SA 1, SC 3, AD 9, BE 5, CF 1, DG 1, EG 1, FG 1"
+    arguments = "start goal successors priority width"
+    corridor = exactly(problem("SA 1, AB 2, BG 1"), "SABG", 2)
+    judge(beam_search, arguments, {"beam_search in a corridor": corridor})
+    keeps_width(beam_search, 2)
+    # The first, cheapest, dearest and last lanes all differ, so the path shows how they rank.
+    lanes = "SB 2, SA 1, SC 3, SX 2.5, AD 9, BE 5, CF 1, XY 9, DG 1, EG 1, FG 1, YG 1"
     merging = problem("SA 1, SB 2, SC 3, AD 9, BD 1, CD 5, DG 1")
     beams = {
-        "beam_search in a corridor": exactly(problem("SA 1, AB 2, BG 1"), "SABG", 1),
         "beam_search with room for one": exactly(problem(lanes), "SADG", 1),
         "beam_search with a heuristic": exactly(problem(lanes, A=10, C=2), "SBEG", 1),
         "beam_search when three paths meet": exactly(merging, "SBDG", 3),
@@ -159,10 +173,11 @@ def local_search(hill_climb: Answer, beam_search: Answer) -> None:
         "beam_search adds up its costs": exactly(problem("SA 1, SB 5, AG 3, BG 1"), "SAG", 2),
         "beam_search drops a dear goal": exactly(problem("SG 9, SA 1, AG 1"), "SAG", 1),
         "beam_search drops the only way": exactly(problem("SA 1, SB 2, BG 1"), None, 1),
+        "beam_search beside its start": exactly(problem("SA 1, AS 1, AB 2, BG 1"), "SABG", 1),
         "beam_search in a cycle": exactly(problem("SA 1, AB 1, BA 1, BS 1"), None, 2),
         "beam_search from the goal": exactly(problem("SA 1")._replace(goal="S"), "S", 1),
     }
-    judge(beam_search, "start goal successors priority width", beams)
+    judge(beam_search, arguments, beams)
 
 
 def verdicts(test: Answer, cases: Mapping[str, tuple[Problem, bool]], with_goal: bool) -> None:

@@ -151,7 +151,7 @@ def heuristics(figure: Figure, best_first: Answer) -> Draw:
         f.set_data(*points(curve))
         now.set_data(*points(curve[-1:]))
         optimum.set_ydata([_true_costs(name)[START]] * 2)
-        again = f" ({replay.reopened} of them reopen a cell)" if replay.reopened else ""
+        again = f" ({replay.reopened} of them after reopening)" if replay.reopened else ""
         return (
             f"The whole search takes {len(replay.expanded)} expansions{again} and "
             f"{_outcome(replay.path, name)}."

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from recitation.kit.checking import Answer, as_wrong, beside_answer
 from recitation.kit.errors import Wrong
-from recitation.kit.search.problems import Problem, Route, State, path_cost
+from recitation.kit.search.problems import Problem, Route, State, path_cost, problem
 from recitation.kit.values import show
 
 MOST_EXPANSIONS = 300
@@ -82,6 +82,8 @@ def _path_fault(run: Run, trial: Trial) -> tuple[str, str] | None:
     path, problem = run.path, trial.problem
     if len(run.expanded) > MOST_EXPANSIONS:
         return "never ends", f"Stopped after {MOST_EXPANSIONS} expansions: {show(run.expanded, 60)}"
+    if strays := [state for state in run.expanded if state not in list(problem.h)]:
+        return "no state", f"Yours called successors on {strays[0]!r}, which is no state."
     if path == trial.path:
         return None
     yours = f"Yours returned {show(path)}."
@@ -113,6 +115,18 @@ def _waste(run: Run, trial: Trial) -> tuple[str, str] | None:
     needless = sorted(str(state) for state in extra if state not in allowed)
     what = f"expands {', '.join(needless)}" if needless else "expands a state again"
     return what, f"Yours {what}, with no need. Its expansions: {show(run.expanded)}."
+
+
+def keeps_width(beam_search: Answer, width: int) -> None:
+    """Among more dead ends than there is room for, the count shows whatever their ranking."""
+    fan = problem("SA 1, SB 2, SC 3, SD 4")
+    expanded = watch(beam_search, "start goal successors priority width", fan, width).expanded
+    if (kept := len(set(expanded) - {fan.start})) != width:
+        raise Wrong(
+            f"Case: beam_search among dead ends; width {width}\n{fan.describe()}\n"
+            f"Yours keeps {kept} of the children of S. Its expansions: {show(expanded)}.",
+            {"beam_search among dead ends": "too many" if kept > width else "too few"},
+        )
 
 
 def goes_deep(search: Answer, tree: Problem) -> None:
