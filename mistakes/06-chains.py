@@ -112,6 +112,16 @@ FORWARD = Entry(
             "Your log-likelihood is 0, because a scaled message sums to 1. Take the log first.",
         ),
         Mistake(
+            "sums-not-logged",
+            replace("np.log(alpha.sum())", "alpha.sum()"),
+            "You add up the sums themselves. The log-likelihood adds up their logs.",
+        ),
+        Mistake(
+            "previous-emission",
+            replace("in E:", "in [E[0], *E[:-1]]:"),
+            "Your α at word t uses the emission of the word before. It needs its own, E[t].",
+        ),
+        Mistake(
             "last-word-only",
             replace("log_likelihood +=", "log_likelihood ="),
             "Your log-likelihood is that of the last word alone. Add up the log of every sum.",
@@ -156,6 +166,21 @@ FORWARD_BACKWARD = Entry(
             "underflow",
             replace("beta / beta.sum()", "beta"),
             "Your backward messages underflow to zero. Scale each one as you go.",
+        ),
+        Mistake(
+            "emission-of-this-tag",
+            replace("T @ (E[t + 1] * betas[t + 1])", "E[t + 1] * (T @ betas[t + 1])"),
+            "Your emission goes with tag i. It belongs to the next tag, j, inside the sum.",
+        ),
+        Mistake(
+            "first-word-missed",
+            replace("range(len(E) - 1)", "range(1, len(E) - 1)"),
+            "Your loop never works out β at word 0. To reach it, `range` must stop at -1.",
+        ),
+        Mistake(
+            "loop-runs-forwards",
+            replace("reversed(range(len(E) - 1))", "range(len(E) - 1)"),
+            "You use each β before it is worked out. Go from the last word to the first.",
         ),
         Mistake(
             "not-scaled",
@@ -223,6 +248,21 @@ VITERBI = Entry(
             "Your back-pointers are off by one. Those made at word t lead to the tag at t − 1.",
         ),
         Mistake(
+            "pointer-rows-off-by-one",
+            textbook("pointers[::-1]", "([[0] * len(start)] + pointers)[-2::-1]"),
+            "You read the pointers one row too early. To find the tag at t − 1, use word t's row.",
+        ),
+        Mistake(
+            "one-pointer-too-many",
+            textbook("pointers[::-1]", "[*pointers[::-1], [0] * len(start)]"),
+            "You return one tag too many. Word 0 has no back-pointer, so stop when you reach it.",
+        ),
+        Mistake(
+            "last-tag-throughout",
+            textbook("pointer[path[-1]]", "pointer[path[0]]"),
+            "You look the last word's tag up in every row of pointers. Use the tag just found.",
+        ),
+        Mistake(
             "no-pointers",
             textbook("table.argmin(axis=0)", "np.full(len(cost), cost.argmin())"),
             "You take the cheapest tag so far at each word. Later words can overrule it: "
@@ -240,6 +280,22 @@ VITERBI = Entry(
             "start-left-out",
             textbook("start + emit[0]", "emit[0]"),
             "You leave out `start`. The first tag has a cost of its own, beside its emission.",
+        ),
+        Mistake(
+            "first-emission-left-out",
+            textbook("start + emit[0]", "start"),
+            "You leave out the first word's emission. Begin with `start + emit[0]`.",
+        ),
+        Mistake(
+            "float-pointers",
+            textbook("table.argmin(axis=0)", "table.argmin(axis=0).astype(float)"),
+            "You index with something that is no int. If your pointers are in `np.zeros`, "
+            "give it `dtype=int`.",
+        ),
+        Mistake(
+            "dearest-last-tag",
+            textbook("cost.argmin()", "cost.argmax()"),
+            "You follow the pointers from the dearest last tag. Begin at the cheapest.",
         ),
         Mistake(
             "dearest-path",
@@ -362,9 +418,27 @@ DECODING = Entry(
             "best_emission needs one more entry, a 0 for when every word is tagged.",
         ),
         Mistake(
+            "own-word-left-out",
+            replace("np.min(emit, axis=1)", "np.append(np.min(emit[1:], axis=1), 0)"),
+            "Your entry t begins after word t. It should include emit[t] itself.",
+        ),
+        Mistake(
             "beam-keeps-dearest",
             replace("state: g,", "state: -g,"),
             "Your beam keeps the dearest states. Its priority is the cost so far, g.",
+        ),
+        Mistake(
+            "path-for-tags",
+            replace(
+                'tags_along(astar((0, None), "end", successors, h))',
+                'astar((0, None), "end", successors, h)',
+            ),
+            "astar_decode returns the path of states. Turn it into tags with `tags_along`.",
+        ),
+        Mistake(
+            "beam-path-for-tags",
+            replace("tags_along(beam_search(", "(beam_search("),
+            "beam_decode returns the path of states. Turn it into tags with `tags_along`.",
         ),
         Mistake(
             "heuristic-unused",
@@ -375,6 +449,19 @@ DECODING = Entry(
             "word-counted-twice",
             replace("rest[state[0]]", "rest[max(state[0] - 1, 0)]"),
             "Your h charges again for the word just tagged. The state (t, i) needs rest[t].",
+        ),
+        Mistake(
+            "end-forgotten-in-a-list",
+            replace('0 if state == "end" else rest', "list(rest)"),
+            'Your h indexes `rest` with a letter of the state "end". Test for "end" first.',
+        ),
+        Mistake(
+            "end-unpacked",
+            replace(
+                'return 0 if state == "end" else rest[state[0]]',
+                "t, i = state\n        return rest[t]",
+            ),
+            'Your h unpacks the state "end" as if it were a pair. Return 0 for it first.',
         ),
         Mistake(
             "end-forgotten",
@@ -430,6 +517,20 @@ MESSAGES = Entry(
             "one-message-only",
             replace("if j != i])", "if j != i][-1:])"),
             "You use only the last of a variable's messages. Multiply all but factor i's own.",
+        ),
+        Mistake(
+            "nothing-multiplied",
+            replace("table = weigh(", "weigh("),
+            "Your table comes back with no message in it. Give `weigh` a list of vectors, "
+            "even for one message, and keep what it returns.",
+        ),
+        Mistake(
+            "one-dict-shared",
+            replace(
+                "{v: {} for factor in factors for v in factor.variables}",
+                "dict.fromkeys([v for f in factors for v in f.variables], {})",
+            ),
+            "All your variables share one dict, as `dict.fromkeys` makes them. Give each its own.",
         ),
         Mistake(
             "always-sums",
@@ -493,6 +594,12 @@ BEST_ASSIGNMENT = Entry(
             """),
             "With a tie you mix two best assignments. Choose each factor's variables given "
             "the one that is already decided.",
+        ),
+        Mistake(
+            "decided-again",
+            replace("if near not in chosen:", "if True:"),
+            "With a tie you mix two best assignments. Only a root goes by its belief; "
+            "a variable that is already decided keeps its state.",
         ),
         Mistake(
             "one-root",

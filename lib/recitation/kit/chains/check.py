@@ -75,6 +75,11 @@ def viterbi(answer: Answer) -> None:
     cases = {
         "four words": _costs(1, 4, 3),
         "one word": {"start": np.array([1.0, 3]), "step": np.eye(2), "emit": np.array([[2.0, 1]])},
+        "one word, whose emission decides": {
+            "start": np.array([1.0, 2]),
+            "step": np.eye(2),
+            "emit": np.array([[4.0, 1]]),
+        },
         "twelve words": _costs(2, 12, 4),
         "twenty words": _costs(4, 20, 3),
         "six very rare words": rare | {"emit": rare["emit"] + 200},

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from recitation.kit.arrays import Matrix
 from recitation.kit.canvas import Draw
 from recitation.kit.chains import worlds
-from recitation.kit.chains.network import explanations, messages
+from recitation.kit.chains.network import explanations, messages, order
 from recitation.kit.chains.tagger import Tagger
 from recitation.kit.checking import Answer
 from recitation.kit.controls import Choice, Slider, Text, Toggle
@@ -28,6 +28,7 @@ __all__ = [
     "hindsight",
     "messages",
     "one_by_one",
+    "order",
 ]
 
 MOST_WORDS = 10

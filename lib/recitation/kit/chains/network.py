@@ -1,5 +1,6 @@
 """The explorers of messages on a tree."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from recitation.kit.controls import Choice, Slider, Steps
 from recitation.kit.explorer import explorer
 from recitation.kit.style import BLACK, BLUE, GREY, ORANGE, PALE, RED, SKY, legend
 
+Sent = list[tuple[int, str]]  # each message's factor number and target
+
 _EDGES = [(i, v) for i, factor in enumerate(power_cut({})) for v in factor.variables]
 _OBSERVED = {
     "offline": {"offline": 1},
@@ -22,13 +25,10 @@ _OBSERVED = {
 }
 
 
-@explorer(
-    size=(8, 4.2),
-    observed=Choice("observed", list(_OBSERVED)),
-    step=Steps("messages sent", len(_EDGES), start=4, milliseconds=900),
-)
-def messages(figure: Figure, schedule: Answer, beliefs: Answer, pass_messages: Answer) -> Draw:
-    """Sum-product, a message at a time. Each variable shows its belief from what it has heard."""
+def _network(
+    figure: Figure, variable: str, fill: str
+) -> Callable[[Sent, Mapping[str, float]], None]:
+    """Draw the factor graph. The result shows the messages sent, and any chances of yes."""
     axes = figure.subplots()
     axes.set(xlim=(-0.5, 11), ylim=(-1.4, 5.2))
     axes.set_axis_off()
@@ -40,7 +40,7 @@ def messages(figure: Figure, schedule: Answer, beliefs: Answer, pass_messages: A
     look: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.006}
     arrows = axes.quiver(*tails.T, *reach.T, animated=True, **look)
     axes.plot(*np.transpose(FACTOR_PLACES), "s", color=BLACK, ms=9, label="factor", animated=True)
-    axes.plot([], [], "o", color=SKY, mec=BLACK, ms=10, label="variable, with P(yes)")
+    axes.plot([], [], "o", color=fill, mec=BLACK, ms=10, label=variable)
     axes.plot([], [], color=GREY, lw=3, label="message sent")
     axes.plot([], [], color=RED, lw=3, label="latest message")
     xs, ys = np.transpose(list(VARIABLE_PLACES.values()))
@@ -50,14 +50,44 @@ def messages(figure: Figure, schedule: Answer, beliefs: Answer, pass_messages: A
     labels = {v: axes.text(x, y, v, **look) for v, (x, y) in VARIABLE_PLACES.items()}
     legend(figure)
 
+    def show(sent: Sent, chances: Mapping[str, float]) -> None:
+        arrows.set_color([RED if e in sent[-1:] else GREY if e in sent else "none" for e in _EDGES])
+        discs.set_sizes([2000 * chances.get(v, 0) for v in labels])
+        for v, label in labels.items():
+            label.set_text(f"{v}\n{chances[v]:.2f}" if v in chances else v)
+
+    return show
+
+
+@explorer(size=(8, 4.2), step=Steps("messages sent", len(_EDGES), start=1, milliseconds=900))
+def order(figure: Figure, schedule: Answer) -> Draw:
+    """The order of the messages: in to the root, and out again."""
+    show, factors = _network(figure, "variable", "white"), power_cut({})
+
+    def draw(step: int) -> str:
+        sent = schedule(factors)[:step]
+        show(sent, {})
+        waiting = {v for i, v in _EDGES if (i, v) not in sent}
+        done = [v for v in VARIABLE_PLACES if v not in waiting]
+        return f"Variables that have heard from all their factors: {', '.join(done) or 'none'}."
+
+    return draw
+
+
+@explorer(
+    size=(8, 4.2),
+    observed=Choice("observed", list(_OBSERVED)),
+    step=Steps("messages sent", len(_EDGES), start=4, milliseconds=900),
+)
+def messages(figure: Figure, schedule: Answer, beliefs: Answer, pass_messages: Answer) -> Draw:
+    """Sum-product, a message at a time. Each variable shows its belief from what it has heard."""
+    show = _network(figure, "variable, with P(yes)", SKY)
+
     def draw(observed: str, step: int) -> str:
         factors = power_cut(_OBSERVED[observed])
         inbox, sent = pass_messages(factors, np.sum), schedule(factors)[:step]
         belief = beliefs({v: {i: inbox[v][i] for i, to in sent if to == v} for v in inbox})
-        arrows.set_color([RED if e in sent[-1:] else GREY if e in sent else "none" for e in _EDGES])
-        discs.set_sizes([2000 * belief[v][1] if v in belief else 0 for v in labels])
-        for v, label in labels.items():
-            label.set_text(f"{v}\n{belief[v][1]:.2f}" if v in belief else f"{v}\n?")
+        show(sent, {v: yes for v, (_, yes) in belief.items()})
         if not sent:
             return "No message has been sent."
         i, target = sent[-1]
