@@ -138,6 +138,11 @@ GAUSSIAN_CONDITIONAL = Entry(
             "Your mean is not divided by J[i, i].",
         ),
         Mistake(
+            "h-not-divided",
+            replace("(h[i] - others)", "h[i] - others"),
+            "Only your sum is divided by J[i, i]. Divide h[i] too: are brackets missing?",
+        ),
+        Mistake(
             "precision-for-variance",
             replace("1 / J[i, i]", "J[i, i]"),
             "You return the precision J[i, i]. The variance is its inverse.",
@@ -241,6 +246,12 @@ CONDITIONAL = Entry(
             "You add the factors' entries. They multiply.",
         ),
         Mistake(
+            "two-values",
+            replace("return p", "return p[:2] / p[:2].sum()"),
+            "You try only two values. Their number is the length of this variable's own axis, "
+            "`f.variables.index(variable)`, in a table that mentions it.",
+        ),
+        Mistake(
             "changes-state",
             rewrite("""
                 def conditional(factors, variable, state):
@@ -303,8 +314,24 @@ GIBBS = Entry(
                 "v, state)",
                 "v, old)",
             ),
-            "Your chain reached an impossible state. That happens when a draw sees old values: "
-            "each must see the draws just before it.",
+            "Your chain reached an impossible state. If `conditional` passes its check, it is "
+            "being given old values, or too few factors. Each draw must see those just before it.",
+        ),
+        Mistake(
+            "weights-ignored",
+            replace(DRAW, "rng.choice(len(conditional(near[v], v, state)))"),
+            "You draw values of probability zero. Draw with the conditional's probabilities, "
+            "as `draw(p, rng)` or `rng.choice(len(p), p=p)` does.",
+        ),
+        Mistake(
+            "records-before-sweep",
+            replace("return samples", "return [{**start, **evidence}, *samples[:-1]]"),
+            "Your list begins with the start. Record each state after its sweep, not before.",
+        ),
+        Mistake(
+            "one-never-picked",
+            replace("integers(len(free))", "integers(max(len(free) - 1, 1))"),
+            "Your random scan leaves a variable out. `rng.integers(n)` already stops at n − 1.",
         ),
         Mistake(
             "most-likely-value",
@@ -384,6 +411,21 @@ ESTIMATE = Entry(
             "ddof",
             replace("axis=1, ddof=1", "axis=1", "var(ddof=1)", "var()"),
             "Your variances divide by the count. Pass `ddof=1` to both.",
+        ),
+        Mistake(
+            "ddof-within",
+            replace("axis=1, ddof=1", "axis=1"),
+            "The variances within the chains divide by the count. Pass `ddof=1` for W too.",
+        ),
+        Mistake(
+            "ddof-between",
+            replace("var(ddof=1)", "var()"),
+            "The variance of the means divides by the count. Pass `ddof=1` for B too.",
+        ),
+        Mistake(
+            "n-counts-chains",
+            replace("kept.shape[1]", "len(kept)"),
+            "Your n is the number of chains. It is the number of values that a chain keeps.",
         ),
         Mistake(
             "n-before-burn-in",

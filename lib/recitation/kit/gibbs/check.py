@@ -11,6 +11,7 @@ from recitation.kit.checking import Answer, checking, examples, require, require
 from recitation.kit.factors import Factor
 
 LESSON = "02-gibbs"
+FACES = 250  # enough to make repeats rare, and few enough for a plain loop over them
 
 one_step = Form(
     "one_step",
@@ -29,11 +30,11 @@ def as_set(nodes: Any) -> Any:
 
 @checking(LESSON, "markov_blanket")
 def markov_blanket(answer: Answer) -> None:
-    arrows = ["a→b", "b→c", "c→d", "e→d", "d→f", "b→g"]
+    arrows = ["x1→x2", "x2→x3", "x3→x4", "x5→x4", "x4→x6", "x2→x7"]
     graph = nx.DiGraph(arrow.split("→") for arrow in arrows)
     cases = {
         f"node {node}, with the arrows {', '.join(arrows)}": {"graph": graph, "node": node}
-        for node in "cfa"
+        for node in ("x3", "x6", "x1")
     }
     examples(answer, cases, view=as_set)
 
@@ -82,6 +83,7 @@ def gibbs(answer: Answer) -> None:
 def try_sampler(answer: Answer, rng: np.random.Generator) -> None:
     """Judge a sampler by what its chains do, on models that are drawn from `rng`."""
     _try_dice(answer, rng)
+    _try_loaded_die(answer, rng)
     _try_exclusion(answer, rng)
     _try_frequencies(answer, rng)
 
@@ -119,24 +121,31 @@ def _run(
 
 
 def _try_dice(answer: Answer, rng: np.random.Generator) -> None:
-    """A die with a thousand faces shows whether it has been thrown."""
-    likeliest, first, seen = (int(face) for face in rng.choice(1000, 3, replace=False))
-    faces = 1 + 0.01 * (np.arange(1000) == likeliest)
+    """A die with many faces shows whether it has been thrown."""
+    likeliest, first, seen = (int(face) for face in rng.choice(FACES, 3, replace=False))
+    faces = 1 + 0.01 * (np.arange(FACES) == likeliest)
     dice, start = [Factor((v,), faces) for v in "aebc"], dict.fromkeys("aebc", first)
     skipped = {}
     for scan in ("systematic", "random"):
         chain = _run(answer, dice, start, {"e": seen}, 80, scan, rng)
         throws = np.array([chain[v] for v in "abc"])
-        stuck = {likeliest: "likeliest", first: "never moves"}.get(throws[0, -1], "one state")
+        endings = {(likeliest,) * 3: "likeliest", (first,) * 3: "never moves"}
+        stuck = endings.get(tuple(throws[:, -1].tolist()), "one state")
         require(
             np.ptp(throws[:, 10 if stuck == "likeliest" else 1 :], axis=1).any(),
             stuck,
-            "Three dice have 1,000 faces each, all but equally likely. "
+            f"Three dice have {FACES} faces each, all but equally likely. "
             f"Your {scan} chain shows {throws[:, -1].tolist()} over and over.",
+        )
+        # Three throws all repeat the start with chance 250⁻³ < 1e-7.
+        require(
+            scan == "random" or (throws[:, 1] != first).any(),
+            "start first",
+            f"Three dice start at {first}. Your first state shows them all still there.",
         )
         skipped[scan] = (np.diff(throws) == 0).sum(axis=1)
     # A random sweep misses 0, 1 or 2 of 3 dice, with chances 6, 18 and 3 in 27. Over 80 sweeps,
-    # the exact chance that right code breaks one of these bounds is under 1e-9.
+    # the exact chance that right code breaks one of these bounds is under 1e-7.
     systematic, random = skipped["systematic"].sum(), skipped["random"].sum()
     missed = f"In 80 random sweeps over 3 dice, about 71 turns are missed. You miss {random}."
     require_all({
@@ -148,6 +157,19 @@ def _try_dice(answer: Answer, rng: np.random.Generator) -> None:
         "random misses most": (random <= 110, missed),
         "random misses one die": (skipped["random"].max() < 70, "One die is hardly ever thrown."),
     })  # fmt: skip
+
+
+def _try_loaded_die(answer: Answer, rng: np.random.Generator) -> None:
+    """With one variable no value can be stale, so only the draw itself can be at fault."""
+    die = Factor(("a",), np.array([0.0, 1.0, 0.0, 3.0]))
+    for scan in ("systematic", "random"):
+        seen = set(_run(answer, [die], {"a": 1}, {}, 20, scan, rng)["a"].tolist())
+        require(
+            seen <= {1, 3},
+            "weights ignored",
+            f"A lone variable has the weights {die.table.tolist()}. "
+            f"Your {scan} chain gives it the values {sorted(seen)}.",
+        )
 
 
 def _try_exclusion(answer: Answer, rng: np.random.Generator) -> None:
@@ -185,13 +207,16 @@ def estimate(answer: Answer) -> None:
     def case(values: list[list[float]], burn_in: int) -> dict[str, Any]:
         return {"values": np.array(values, dtype=float), "burn_in": burn_in}
 
-    cases = {
+    moving = {
         "three chains": case(
             [[9, 5, 1, 2, 0, 1.5], [-8, -3, 2, 3, 2.5, 1], [7, 4, 0, -1, 1, 0.5]], 2
         ),
         "no burn-in": case([[0, 1, 1], [1, 0, 0]], 0),
+    }
+    stuck = {
         "stuck apart": case([[1, 0, 0], [0, 1, 1]], 1),
         "stuck together": case([[0, 1, 1], [1, 1, 1]], 1),
     }
     with np.errstate(all="ignore"):
-        examples(answer, cases, returns=("mean", "r_hat"))
+        for cases in moving, stuck:  # apart, so that a slip's symptom does not depend on W = 0
+            examples(answer, cases, returns=("mean", "r_hat"))
