@@ -45,6 +45,19 @@ ALGEBRA = Entry(
             "Your sum is right, but the summed variables are still listed. Drop their names.",
         ),
         Mistake(
+            "axes-shift",
+            replace(
+                "    return Factor(kept, f.table.sum(axis=tuple([f.variables.index(v) for v in "
+                "variables])))",
+                "    table = f.table\n"
+                "    for v in variables:\n"
+                "        table = table.sum(axis=f.variables.index(v))\n"
+                "    return Factor(kept, table)",
+            ),
+            "Each sum removes an axis, so the later ones shift and you sum the wrong one. "
+            "Give `sum` a tuple of all the axes at once.",
+        ),
+        Mistake(
             "sums-the-others",
             replace(
                 "if v not in variables",
@@ -117,6 +130,30 @@ ELIMINATE = Entry(
             "last-factor-only",
             starting_from(TEXTBOOK_ELIMINATE, "combine(pool)", "normalise(pool[-1])"),
             "You return only the newest factor. Multiply in all the others that remain.",
+        ),
+        Mistake(
+            "first-factor-only",
+            starting_from(TEXTBOOK_ELIMINATE, "combine(pool)", "normalise(pool[0])"),
+            "You return only one of the factors that remain. Multiply them all.",
+        ),
+        Mistake(
+            "not-normalised",
+            starting_from(
+                TEXTBOOK_ELIMINATE,
+                "def eliminate",
+                "from functools import reduce\n\ndef eliminate",
+                "combine(used)",
+                "reduce(multiply, used)",
+                "combine(pool)",
+                "reduce(multiply, pool)",
+            ),
+            "Your result has the right proportions, but does not sum to 1. Normalise it.",
+        ),
+        Mistake(
+            "factors-compared",
+            starting_from(TEXTBOOK_ELIMINATE, "v not in f.variables", "f not in used"),
+            "NumPy cannot say whether two tables are equal, as `f in some_list` and `remove` ask "
+            "it to. Pick factors by their variables: `v not in f.variables`.",
         ),
         Mistake(
             "whole-joint",
@@ -254,6 +291,12 @@ GRAPHS = Entry(
             "Eliminated variables turn up in later cliques. Remove each from the graph.",
         ),
         Mistake(
+            "original-neighbours",
+            replace("near | {v}", "{v, *graph[v]}"),
+            "You read the neighbours from the original graph. Read them from the one that you "
+            "are changing, with its fill-in and without the eliminated variables.",
+        ),
+        Mistake(
             "itself-left-out",
             replace("near | {v}", "near"),
             "Your cliques hold only the neighbours. The variable itself belongs there too.",
@@ -330,9 +373,16 @@ TREE = Entry(
             "A factor is used twice, so it would be multiplied in twice. Stop at its first home.",
         ),
         Mistake(
+            "one-shared-list",
+            replace("[[] for _ in cliques]", "[[]] * len(cliques)"),
+            "All your cliques have the same factors. `[[]] * n` is one list n times over: "
+            "write `[[] for _ in cliques]`.",
+        ),
+        Mistake(
             "exact-fit-only",
             homes_where("clique == set(f.variables)"),
-            "A factor is lost. Each needs a home, even if that clique has other variables too.",
+            "A factor is lost. A clique can be its home if it has all the factor's variables, "
+            "with or without others.",
         ),
         Mistake(
             "does-not-fit",
@@ -408,6 +458,18 @@ CALIBRATE = Entry(
             ),
             "A child sends up its potential, without what its own children told it. "
             "Send its belief.",
+        ),
+        Mistake(
+            "last-child-only",
+            starting_from(TEXTBOOK_CALIBRATE, "multiply(beliefs[p],", "multiply(potentials[p],"),
+            "A parent keeps only its last child's message. Multiply each into its belief so far, "
+            "not into its potential.",
+        ),
+        Mistake(
+            "down-into-potential",
+            starting_from(TEXTBOOK_CALIBRATE, "multiply(beliefs[c],", "multiply(potentials[c],"),
+            "Going down, a child forgets what its own children told it. Update its belief, "
+            "not its potential.",
         ),
         Mistake(
             "not-normalised",
@@ -539,6 +601,12 @@ CONSTRAINTS = Entry(
             "no-state-chosen",
             replace("1) for v in sizes]", "1) for v in []]"),
             "Nothing makes a variable take a state. Its unknowns must sum to 1.",
+        ),
+        Mistake(
+            "two-states",
+            replace("1 for k in range(sizes[v])}, 1)", "1 for k in range(2)}, 1)"),
+            "A real state breaks an equation on the variables' unknowns. For each variable, the "
+            "unknowns of all its states sum to 1, however many it has.",
         ),
         Mistake(
             "sign",

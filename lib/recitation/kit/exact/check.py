@@ -75,6 +75,10 @@ def eliminate(answer: Answer) -> None:
         "two are left": {"factors": factors, "evidence": {"a": 0}, "order": ["b"]},
     }
     examples(answer, cases, returns=("variables", "table"), view=as_factor)
+    # Long names come first, so that an error below can only be due to the width.
+    named = [Factor(("rain",), np.array([0.8, 0.2])), Factor(("rain", "mud"), _AB.table)]
+    case = {"factors": named, "evidence": {}, "order": ["rain"]}
+    examples(answer, {"longer names": case}, returns=("variables", "table"), view=as_factor)
     # Variables with one state cost no memory, but NumPy refuses an array with so many axes.
     leaves = [f"leaf {n}" for n in range(70)]
     star = [Factor(("hub", leaf), np.ones((2, 1))) for leaf in leaves]
@@ -109,19 +113,23 @@ def graphs(moralise: Answer, triangulate: Answer) -> None:
         for label, order in [("all", "bcaed"), ("a part", "da")]
     }
     examples(triangulate, cases, view=as_sets)
+    path = {"graph": nx.path_graph(["rain", "mud", "boots"]), "order": ["mud", "rain"]}
+    examples(triangulate, {"triangulate, the path rain–mud–boots": path}, view=as_sets)
     changed = _changes_graph(moralise, dag) or _changes_graph(triangulate, loop, list("bc"))
     require(not changed, "input", "The results are right, but your code changed its graph.")
 
 
 @checking(LESSON, "tree")
 def tree(clique_tree: Answer, assign: Answer) -> None:
-    for cliques in (["ade", "bce", "ce", "def", "ef", "f"], ["ab", "b", "cd", "d"]):
+    branching, backwards = ["ade", "bce", "ce", "def", "ef", "f"], ["dcb", "cba", "ba", "a"]
+    for cliques in branching, ["ab", "b", "cd", "d"], backwards:
         order = [clique[0] for clique in cliques]
         properties.try_tree(clique_tree, [set(clique) for clique in cliques], order)
     scopes = ["ea", "da", "e", "bc", "eb", "fd", "ef", "f", "f"]
     factors = [_factor(scope, np.ones([2] * len(scope))) for scope in scopes]
-    sets = [set(clique) for clique in ["ade", "bce", "ce", "def", "ef", "f"]]
-    properties.try_homes(assign, factors, sets, list("abcdef"))
+    properties.try_homes(assign, factors, [set(clique) for clique in branching], list("abcdef"))
+    snug = [_factor(scope, np.ones((2, 2, 2))) for scope in ("bcd", "abc")]
+    properties.try_homes(assign, snug, [set(clique) for clique in backwards], list("dcba"))
 
 
 @checking(LESSON, "calibrate")

@@ -59,6 +59,8 @@ def try_homes(
         return Counter((tuple(f.variables), *np.ravel(f.table)) for f in some)
 
     wanted, got = tally(factors), tally([f for home in homes for f in home])
+    everywhere = all(tally(home) == wanted for home in homes)
+    require(not everywhere, "everywhere", case + "Every clique has every factor.")
     for extra, *_ in got - wanted:
         require(False, "twice", case + f"The factor on {extra} is there too often.")
     for missing, *_ in wanted - got:
@@ -100,7 +102,12 @@ def try_equations(constraints: Answer, factors: list[Factor]) -> None:
     states = list(assignments(sizes))
     points = np.array([point(state, state) for state in states])
     for s, i in np.argwhere(np.abs(points @ A.T - b) > 1e-9)[:1]:
-        require(False, "strict", case + f"The state {states[s]} breaks your equation {rows[i]}.")
+        on_factors = A[i, sum(sizes.values()) :].any()
+        require(
+            False,
+            "strict" if on_factors else "strict on variables",
+            case + f"The state {states[s]} breaks your equation {rows[i]}.",
+        )
     require(b.any(), "all zero", case + "Setting every unknown to 0 satisfies your equations.")
     require(
         not np.allclose(A @ point(states[0], states[-1]), b),
