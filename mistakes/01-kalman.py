@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.catalogue import (
+    Drill,
+    Entry,
+    Mistake,
+    parts,
+    replace,
+    rewrite,
+    slips_from,
+)
 
 
 def one_step_drill(rng: np.random.Generator) -> Drill:
@@ -135,9 +143,8 @@ TEXTBOOK_UPDATE = rewrite("""
 """)
 
 
-def textbook(*old_and_new: str) -> Edit:
-    """Learners copy the formula in the text, not the Joseph form, so their slips start from it."""
-    return lambda solution: replace(*old_and_new)(TEXTBOOK_UPDATE(solution))
+# Learners copy the formula in the text, not the Joseph form, so their slips start from it.
+textbook = slips_from(TEXTBOOK_UPDATE)
 
 
 UPDATE = Entry(

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.catalogue import (
+    Drill,
+    Entry,
+    Mistake,
+    parts,
+    replace,
+    rewrite,
+    slips_from,
+)
 
 
 def two_words_drill(rng: np.random.Generator) -> Drill:
@@ -225,9 +233,8 @@ TEXTBOOK_VITERBI = rewrite("""
 """)
 
 
-def textbook(*old_and_new: str) -> Edit:
-    """Learners store every back-pointer, as the text does, so their slips start from that."""
-    return lambda solution: replace(*old_and_new)(TEXTBOOK_VITERBI(solution))
+# Learners store every back-pointer, as the text does, so their slips start from that.
+textbook = slips_from(TEXTBOOK_VITERBI)
 
 
 VITERBI = Entry(

@@ -5,14 +5,17 @@ from itertools import combinations, permutations
 import networkx as nx
 import numpy as np
 
-from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.catalogue import (
+    Drill,
+    Edit,
+    Entry,
+    Mistake,
+    parts,
+    replace,
+    rewrite,
+    slips_from,
+)
 from recitation.reference.elimination import triangulate
-
-
-def starting_from(answer: Edit, *old_and_new: str) -> Edit:
-    """Learners follow the text, not the reference's short cuts, so their slips start from it."""
-    return lambda solution: replace(*old_and_new)(answer(solution))
-
 
 EINSUM = "np.einsum(f.table, f_axes, g.table, g_axes, range(len(variables)), dtype=float)"
 
@@ -111,35 +114,34 @@ ELIMINATE = Entry(
     mistakes=[
         Mistake(
             "evidence-not-applied",
-            starting_from(TEXTBOOK_ELIMINATE, "restrict(f, evidence)", "f"),
+            slips_from(TEXTBOOK_ELIMINATE)("restrict(f, evidence)", "f"),
             "The evidence is not applied: an observed variable is still in your result. "
             "Restrict every factor first.",
         ),
         Mistake(
             "factor-used-twice",
-            starting_from(TEXTBOOK_ELIMINATE, " if v not in f.variables", ""),
+            slips_from(TEXTBOOK_ELIMINATE)(" if v not in f.variables", ""),
             "The factors that you multiplied are still in the pool, so they are used twice. "
             "The new factor replaces them.",
         ),
         Mistake(
             "new-factor-dropped",
-            starting_from(TEXTBOOK_ELIMINATE, "pool.append", ""),
+            slips_from(TEXTBOOK_ELIMINATE)("pool.append", ""),
             "The summed factor never goes back into the pool, so what it knew is lost.",
         ),
         Mistake(
             "last-factor-only",
-            starting_from(TEXTBOOK_ELIMINATE, "combine(pool)", "normalise(pool[-1])"),
+            slips_from(TEXTBOOK_ELIMINATE)("combine(pool)", "normalise(pool[-1])"),
             "You return only the newest factor. Multiply in all the others that remain.",
         ),
         Mistake(
             "first-factor-only",
-            starting_from(TEXTBOOK_ELIMINATE, "combine(pool)", "normalise(pool[0])"),
+            slips_from(TEXTBOOK_ELIMINATE)("combine(pool)", "normalise(pool[0])"),
             "You return only one of the factors that remain. Multiply them all.",
         ),
         Mistake(
             "not-normalised",
-            starting_from(
-                TEXTBOOK_ELIMINATE,
+            slips_from(TEXTBOOK_ELIMINATE)(
                 "def eliminate",
                 "from functools import reduce\n\ndef eliminate",
                 "combine(used)",
@@ -151,14 +153,14 @@ ELIMINATE = Entry(
         ),
         Mistake(
             "factors-compared",
-            starting_from(TEXTBOOK_ELIMINATE, "v not in f.variables", "f not in used"),
+            slips_from(TEXTBOOK_ELIMINATE)("v not in f.variables", "f not in used"),
             "NumPy cannot say whether two tables are equal, as `f in some_list` and `remove` ask "
             "it to. Pick factors by their variables: `v not in f.variables`.",
         ),
         Mistake(
             "whole-joint",
-            starting_from(
-                TEXTBOOK_ELIMINATE, " if v in f.variables", "", "v not in f.variables", "False"
+            slips_from(TEXTBOOK_ELIMINATE)(
+                " if v in f.variables", "", "v not in f.variables", "False"
             ),
             "Your answers are right, but you build a table over nearly every variable. Follow "
             "`order`, and multiply only the factors that mention the variable.",
@@ -433,26 +435,25 @@ CALIBRATE = Entry(
     mistakes=[
         Mistake(
             "no-downward-pass",
-            starting_from(TEXTBOOK_CALIBRATE, "reversed(upward)", "[]"),
+            slips_from(TEXTBOOK_CALIBRATE)("reversed(upward)", "[]"),
             "Only the root is right. The others have not heard from above: add the downward pass.",
         ),
         Mistake(
             "echo",
-            starting_from(
-                TEXTBOOK_CALIBRATE, "multiply(message(p, c), reciprocal(sent[c]))", "message(p, c)"
+            slips_from(TEXTBOOK_CALIBRATE)(
+                "multiply(message(p, c), reciprocal(sent[c]))", "message(p, c)"
             ),
             "Each child gets its own message back, and counts it twice. Divide it out.",
         ),
         Mistake(
             "down-in-upward-order",
-            starting_from(TEXTBOOK_CALIBRATE, "reversed(upward)", "upward"),
+            slips_from(TEXTBOOK_CALIBRATE)("reversed(upward)", "upward"),
             "Your downward pass starts at the leaves, before their parents are finished. "
             "Go through `upward` in reverse.",
         ),
         Mistake(
             "potentials-sent",
-            starting_from(
-                TEXTBOOK_CALIBRATE,
+            slips_from(TEXTBOOK_CALIBRATE)(
                 "sent[c] = message(c, p)",
                 "sent[c] = sum_out(potentials[c], list(set(beliefs[c][0]) - set(beliefs[p][0])))",
             ),
@@ -461,31 +462,31 @@ CALIBRATE = Entry(
         ),
         Mistake(
             "last-child-only",
-            starting_from(TEXTBOOK_CALIBRATE, "multiply(beliefs[p],", "multiply(potentials[p],"),
+            slips_from(TEXTBOOK_CALIBRATE)("multiply(beliefs[p],", "multiply(potentials[p],"),
             "A parent keeps only its last child's message. Multiply each into its belief so far, "
             "not into its potential.",
         ),
         Mistake(
             "down-into-potential",
-            starting_from(TEXTBOOK_CALIBRATE, "multiply(beliefs[c],", "multiply(potentials[c],"),
+            slips_from(TEXTBOOK_CALIBRATE)("multiply(beliefs[c],", "multiply(potentials[c],"),
             "Going down, a child forgets what its own children told it. Update its belief, "
             "not its potential.",
         ),
         Mistake(
             "not-normalised",
-            starting_from(TEXTBOOK_CALIBRATE, "normalise(belief)", "belief"),
+            slips_from(TEXTBOOK_CALIBRATE)("normalise(belief)", "belief"),
             "Your beliefs have the right proportions, but do not sum to 1. Normalise each.",
         ),
         Mistake(
             "zero-over-zero",
-            starting_from(
-                TEXTBOOK_CALIBRATE, "reciprocal(sent[c])", "Factor(sent[c][0], 1 / sent[c][1])"
+            slips_from(TEXTBOOK_CALIBRATE)(
+                "reciprocal(sent[c])", "Factor(sent[c][0], 1 / sent[c][1])"
             ),
             "Dividing by a message with a zero gives NaN. Multiply by its `reciprocal`.",
         ),
         Mistake(
             "in-place",
-            starting_from(TEXTBOOK_CALIBRATE, "list(potentials)", "potentials"),
+            slips_from(TEXTBOOK_CALIBRATE)("list(potentials)", "potentials"),
             "You overwrote the caller's list. Start from `list(potentials)`.",
         ),
     ],

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.catalogue import (
+    Drill,
+    Entry,
+    Mistake,
+    parts,
+    replace,
+    rewrite,
+    slips_from,
+)
 
 
 def squared_drill(rng: np.random.Generator) -> Drill:
@@ -221,9 +229,8 @@ TEXTBOOK_UKF = rewrite("""
 """)
 
 
-def textbook(*old_and_new: str) -> Edit:
-    """Learners copy the formulas in the text, so their slips start from those."""
-    return lambda solution: replace(*old_and_new)(TEXTBOOK_UKF(solution))
+# Learners copy the formulas in the text, so their slips start from those.
+textbook = slips_from(TEXTBOOK_UKF)
 
 
 UKF_UPDATE = Entry(

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from recitation.grading.catalogue import Drill, Edit, Entry, Mistake, parts, replace, rewrite
+from recitation.grading.catalogue import (
+    Drill,
+    Entry,
+    Mistake,
+    parts,
+    replace,
+    rewrite,
+    slips_from,
+)
 from recitation.kit.expectation.worlds import BP_COUPLINGS, BP_SWEEPS
 from recitation.kit.loopy.worlds import NINE, grid
 from recitation.reference.factors import enumerate_marginals
@@ -81,9 +89,8 @@ TEXTBOOK_TILTED = rewrite("""
 """)
 
 
-def textbook(*old_and_new: str) -> Edit:
-    """Learners follow the formulas in the text, so their slips start from those."""
-    return lambda solution: replace(*old_and_new)(TEXTBOOK_TILTED(solution))
+# Learners follow the formulas in the text, so their slips start from those.
+textbook = slips_from(TEXTBOOK_TILTED)
 
 
 TILTED = Entry(

@@ -38,6 +38,11 @@ def rewrite(answer: str) -> Edit:
     return lambda text: dedent(answer).strip("\n")
 
 
+def slips_from(answer: Edit) -> Callable[..., Edit]:
+    """`replace` for another answer than the solution: the one that learners tend to write."""
+    return lambda *old_and_new: lambda solution: replace(*old_and_new)(answer(solution))
+
+
 def parts(name: str, /, **values: Any) -> Edit:
     """Give other values for some parts of the by-hand answer called `name`."""
     return lambda text: f"{text}\n{name} |= {values!r}"

@@ -2,8 +2,14 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Vector: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = NDArray[Any]
 Array: TypeAlias = NDArray[Any]
+
+
+def arrays(**values: Any) -> dict[str, Array]:
+    """Float arrays by name, as the case of a check takes them."""
+    return {name: np.array(value, dtype=float) for name, value in values.items()}

@@ -1,9 +1,7 @@
 """Reads Bayesian networks in the BIF format, as the bnlearn repository publishes them."""
 
-import gzip
 import math
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -14,6 +12,7 @@ import numpy as np
 from recitation.kit.arrays import Array
 from recitation.kit.factors import Factor, Network
 from recitation.kit.limits import MAX_ENTRIES
+from recitation.kit.textfiles import opened
 
 MAX_CHARACTERS = 50_000_000
 ROUNDING = 0.011  # a row of 0.33, 0.33, 0.33 is a distribution; one that sums to 0.9 is a slip
@@ -33,16 +32,10 @@ class BifError(ValueError):
 def read_bif(path: str | Path) -> Network:
     """Read a `.bif` or `.bif.gz` file. Rows that were rounded are scaled to sum to 1."""
     path = Path(path)
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opened(path, BifError) as file:
+        text = file.read(MAX_CHARACTERS + 1)
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            return parse_bif(file.read(MAX_CHARACTERS + 1))
-    except UnicodeDecodeError:
-        raise BifError(
-            f"{path.name} is not UTF-8 text. Save it as UTF-8, or end its name in .gz if it is gzip"
-        ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise BifError(f"{path.name} is not a whole gzip file: {error}") from None
+        return parse_bif(text)
     except BifError as error:
         raise BifError(f"{path.name}, {error}") from None
 

@@ -5,14 +5,13 @@ A step takes the parts of a model. It returns those of a better one, then the ol
 
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from recitation.kit.arrays import Array, Matrix, Vector
 from recitation.kit.learning.fit import Fit
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 
 def climb(step: Callable[..., Any], model: tuple[Any, ...], steps: int, tolerance: float) -> Fit:
@@ -42,8 +41,7 @@ def climb(step: Callable[..., Any], model: tuple[Any, ...], steps: int, toleranc
 
 
 def check_limits(steps: int, tolerance: float) -> None:
-    if not isinstance(steps, Integral) or steps < 0:
-        raise ValueError(f"steps must be a whole number, at least 0, not {steps!r}")
+    check_counts(0, steps=steps)
     if not tolerance >= 0:
         raise ValueError(f"tolerance must be at least 0, not {tolerance!r}")
 

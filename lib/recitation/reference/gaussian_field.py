@@ -6,7 +6,6 @@ A round of either takes time in proportion to the number of edges, whatever the 
 import inspect
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from numbers import Integral
 
 import networkx as nx
 import numpy as np
@@ -15,7 +14,7 @@ from recitation.kit.arrays import Vector
 from recitation.kit.gaussian.fields import Links, Marginals, Precision
 from recitation.reference.gibbs import estimate
 from recitation.reference.precision import sparse_precision
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 
 def beliefs(h: Vector, d: Vector, links: Links, dh: Vector, dJ: Vector) -> tuple[Vector, Vector]:
@@ -50,11 +49,6 @@ def bp_rounds(h: Vector, J: Precision) -> Iterator[tuple[Vector, Vector]]:
         dh, dJ = map(np.asarray, bp_round(h, d, links, dh, dJ))
 
 
-def _at_least(least: int, name: str, count: int) -> None:
-    if not isinstance(count, Integral) or count < least:
-        raise ValueError(f"{name} must be a whole number, at least {least}, not {count!r}")
-
-
 @sparse_precision
 @validated(h="n")
 def gaussian_bp(h: Vector, J: Precision, rounds: int = 1000, tolerance: float = 1e-9) -> Marginals:
@@ -62,7 +56,7 @@ def gaussian_bp(h: Vector, J: Precision, rounds: int = 1000, tolerance: float = 
 
     The means are exact if it converged. The variances are exact only on a graph without loops.
     """
-    _at_least(1, "rounds", rounds)
+    check_counts(1, rounds=rounds)
     found = Marginals(h / J.diagonal(), np.zeros(len(h)), False, 0)
     for n, (means, variances) in enumerate(islice(bp_rounds(h, J), rounds + 1)):
         solved = np.abs(J @ means - h).max() <= tolerance * np.abs(h).max()
@@ -99,7 +93,7 @@ def gibbs_field(h: Vector, J: Precision, rng: np.random.Generator, sweeps: int =
 
     It counts as converged if the other four fifths agree about every node: R-hat is below 1.05.
     """
-    _at_least(10, "sweeps", sweeps)
+    check_counts(10, sweeps=sweeps)
     graph, links = nx.empty_graph(len(h)), Links.of(J)
     graph.add_edges_from(zip(links.sender.tolist(), links.receiver.tolist(), strict=True))
     colours = np.array(

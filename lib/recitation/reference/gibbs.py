@@ -23,7 +23,7 @@ from recitation.reference.factors import (
     restrict,
     touching,
 )
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 MAX_RECORDED = 200_000_000  # chains × sweeps × variables; each takes about two bytes
 
@@ -116,8 +116,7 @@ def _check_run(scan: str, **counts: tuple[int, int]) -> None:
     if scan not in ("systematic", "random"):
         raise ValueError(f"scan must be 'systematic' or 'random', not {scan!r}")
     for name, (count, least) in counts.items():
-        if not isinstance(count, Integral) or count < least:
-            raise ValueError(f"{name} must be a whole number, at least {least}, not {count!r}")
+        check_counts(least, **{name: count})
 
 
 def _check_chain(

@@ -10,7 +10,7 @@ import numpy as np
 
 from recitation.kit.arrays import Matrix, Vector
 from recitation.kit.sampling.worlds import log_f
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 
 def _logs(log_w: Any, name: str = "log_w") -> None:
@@ -36,8 +36,7 @@ def check_weights(w: Vector, *_: object) -> None:
 
 
 def _count(N: int, rng: np.random.Generator) -> None:
-    if not isinstance(N, int | np.integer) or N < 1:
-        raise ValueError(f"N must be a whole number, at least 1, not {N!r}")
+    check_counts(1, N=N)
 
 
 def _distributions(p: Vector, q: Vector) -> None:

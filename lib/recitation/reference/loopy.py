@@ -4,7 +4,6 @@ To condition on evidence, `restrict` the factors first.
 """
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,15 +12,14 @@ from recitation.kit.arrays import Array, Vector
 from recitation.kit.factors import Factor
 from recitation.kit.loopy.types import Messages, Run
 from recitation.reference.factors import Impossible, check_model, check_states, touching
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 
 def check_iteration(
     sweeps: int, tolerance: float, damping: float = 0.0, name: str = "sweeps"
 ) -> None:
     """Raise ValueError unless these settings of an iterative method make sense."""
-    if not isinstance(sweeps, Integral) or sweeps < 1:
-        raise ValueError(f"{name} must be a whole number, at least 1, not {sweeps!r}")
+    check_counts(1, **{name: sweeps})
     if not tolerance >= 0:
         raise ValueError(f"tolerance must not be negative, and it is {tolerance!r}")
     if not 0 <= damping < 1:

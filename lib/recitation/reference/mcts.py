@@ -5,20 +5,17 @@ the return up to the root. A node's N counts its visits, and U totals their retu
 Any object with `moves` and `step` is a world; see `recitation.kit.mcts.tree`.
 """
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from random import Random
 
 from recitation.kit.mcts.tree import Backup, Game, Move, Node, State, World
 from recitation.reference import _selection
-from recitation.reference.validation import validated
-
-
-def _count(least: int, **counts: object) -> None:
-    for name, value in counts.items():
-        if not isinstance(value, Integral) or value < least:
-            raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r}")
+from recitation.reference.validation import check_counts, validated
 
 
 def _constant(C: object) -> None:
@@ -32,7 +29,7 @@ def _generator(rng: object) -> None:
 
 
 def _check_option(U: float, N_k: int, N: int, C: float) -> None:
-    _count(0, N_k=N_k, N=N)
+    check_counts(0, N_k=N_k, N=N)
     _constant(C)
     if N_k > N:
         raise ValueError(f"N counts the tries of every option, so {N} cannot be below N_k = {N_k}")
@@ -41,14 +38,14 @@ def _check_option(U: float, N_k: int, N: int, C: float) -> None:
 
 
 def _check_rollout(world: World, state: State, steps: int, rng: Random) -> None:
-    _count(0, steps=steps)
+    check_counts(0, steps=steps)
     _generator(rng)
 
 
 def _check_search(
     world: World, state: State, horizon: int, budget: int, C: float, rng: Random, backup: object
 ) -> None:
-    _count(1, horizon=horizon, budget=budget)
+    check_counts(1, horizon=horizon, budget=budget)
     _constant(C)
     _generator(rng)
     if len(world.moves(state)) == 0:
@@ -67,7 +64,7 @@ select = validated(lambda root, C: _constant(C))(_selection.select)
 ucb.__module__ = select.__module__ = __name__  # where pickle will look for them
 
 
-@validated(lambda world, leaf, steps: _count(0, steps=steps))
+@validated(lambda world, leaf, steps: check_counts(0, steps=steps))
 def expand(world: World, leaf: Node, steps: int) -> None:
     """Give the leaf a child for each legal move, unless it has no steps left."""
     if steps > 0:
@@ -98,6 +95,19 @@ def backpropagate(path: list[Node], tail: float) -> None:
         node.U += G
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A tree has no cycles, yet making its nodes sets off sweeps that can double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 @validated(_check_search)
 def mcts(
     world: World, state: State, horizon: int, budget: int, C: float, rng: Random, backup: Backup

@@ -1,7 +1,6 @@
 """Readings from N(μ, 1 / λ) with both μ and λ unknown: variational Bayes, and Gibbs sampling."""
 
 import math
-from numbers import Integral
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +9,7 @@ from recitation.kit.arrays import Matrix, Vector
 from recitation.kit.expectation.types import Posterior, Prior
 from recitation.reference.expectation import check_positive
 from recitation.reference.loopy import check_iteration
-from recitation.reference.validation import validated
+from recitation.reference.validation import check_counts, validated
 
 
 def _check_prior(prior: Prior, **positive: float) -> None:
@@ -78,8 +77,7 @@ def gibbs_step(ys: Vector, prior: Prior, lam: float, rng: Generator) -> tuple[fl
 
 def _check_chain(ys: Vector, prior: Prior, steps: int, rng: Generator) -> None:
     _check_prior(prior)
-    if not isinstance(steps, Integral) or steps < 1:
-        raise ValueError(f"steps must be a whole number, at least 1, not {steps!r}")
+    check_counts(1, steps=steps)
 
 
 @validated(_check_chain, ys="n")

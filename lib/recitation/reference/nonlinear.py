@@ -13,7 +13,7 @@ from recitation.kit.nonlinear.worlds import Glitchy, Motion, Sensor, unknown_jac
 from recitation.reference.importance import normalise
 from recitation.reference.kalman import predict, update
 from recitation.reference.particles import moments
-from recitation.reference.validation import _array, validated
+from recitation.reference.validation import checked_array, validated
 
 
 def _definite(name: str, covariance: Matrix) -> None:
@@ -23,25 +23,25 @@ def _definite(name: str, covariance: Matrix) -> None:
 
 def _check_motion(x: Vector, Q: Matrix, motion: Motion) -> None:
     sizes = {"n": len(x)}
-    _array("motion.W", motion.W, "n n+", sizes)
-    _array("motion.f(x)", motion.f(x), "n", sizes)
+    checked_array("motion.W", motion.W, "n n+", sizes)
+    checked_array("motion.f(x)", motion.f(x), "n", sizes)
     if motion.jacobian is not unknown_jacobian:
-        _array("motion.jacobian(x)", motion.jacobian(x), "n n", sizes)
+        checked_array("motion.jacobian(x)", motion.jacobian(x), "n n", sizes)
 
 
 def _check_sensor(x: Vector, Q: Matrix, y: Vector, sensor: Sensor | Glitchy) -> None:
     sizes = {"n": len(x), "m": len(y)}
     if isinstance(sensor, Glitchy):
-        _array("sensor.H", sensor.H, "m n", sizes)
-        _array("sensor.Rs", sensor.Rs, "k m m+", sizes)
-        chances = _array("sensor.chances", sensor.chances, "k", sizes)
+        checked_array("sensor.H", sensor.H, "m n", sizes)
+        checked_array("sensor.Rs", sensor.Rs, "k m m+", sizes)
+        chances = checked_array("sensor.chances", sensor.chances, "k", sizes)
         if (chances <= 0).any() or not np.isclose(chances.sum(), 1):
             raise ValueError("sensor.chances must be positive, with a sum of 1")
         return
-    _array("sensor.R", sensor.R, "m m+", sizes)
-    _array("sensor.h(x)", sensor.h(x), "m", sizes)
+    checked_array("sensor.R", sensor.R, "m m+", sizes)
+    checked_array("sensor.h(x)", sensor.h(x), "m", sizes)
     if sensor.jacobian is not unknown_jacobian:
-        _array("sensor.jacobian(x)", sensor.jacobian(x), "m n", sizes)
+        checked_array("sensor.jacobian(x)", sensor.jacobian(x), "m n", sizes)
     if not set(sensor.angles) <= set(range(len(y))):
         raise ValueError(f"sensor.angles must be positions in y, from 0 to {len(y) - 1}")
 
@@ -58,13 +58,13 @@ def _check_ukf_update(x: Vector, Q: Matrix, y: Vector, sensor: Sensor) -> None:
 
 def _check_transform(g: Callable[[Matrix], Matrix], x: Vector, Q: Matrix) -> None:
     _definite("Q", Q)
-    _array("g(points)", g(sigma_points(x, Q)), "N m", {"N": 2 * len(x) + 1})
+    checked_array("g(points)", g(sigma_points(x, Q)), "N m", {"N": 2 * len(x) + 1})
 
 
 def _check_cloud(y: Vector, xs: Matrix, sensor: Sensor) -> None:
     sizes = {"N": len(xs), "m": len(y)}
-    _array("sensor.h(xs)", sensor.h(xs), "N m", sizes)
-    _definite("sensor.R", _array("sensor.R", sensor.R, "m m+", sizes))
+    checked_array("sensor.h(xs)", sensor.h(xs), "N m", sizes)
+    _definite("sensor.R", checked_array("sensor.R", sensor.R, "m m+", sizes))
 
 
 def _check_mixture(w: Vector, *_: object) -> None:

@@ -13,7 +13,7 @@ from recitation.kit.arrays import Matrix, Vector
 from recitation.kit.nonlinear.worlds import Beliefs, Mixture
 from recitation.reference.importance import normalise
 from recitation.reference.particles import moments, resample
-from recitation.reference.validation import _array, validated
+from recitation.reference.validation import checked_array, validated
 
 
 def _check_graph(
@@ -33,8 +33,8 @@ def _check_graph(
     sizes: dict[str, int] = {}
     for name, mixture in [*priors.items(), *links.items()]:
         sizes.pop("k", None)
-        _array(f"the centres of {name}", mixture.centres, "k d", sizes)
-        w = _array(f"the weights of {name}", mixture.weights, "k", sizes)
+        checked_array(f"the centres of {name}", mixture.centres, "k d", sizes)
+        w = checked_array(f"the weights of {name}", mixture.weights, "k", sizes)
         if (w <= 0).any() or not np.isclose(w.sum(), 1) or not 0 < mixture.variance < np.inf:
             raise ValueError(f"{name} needs a positive variance and positive weights that sum to 1")
 

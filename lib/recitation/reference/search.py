@@ -8,11 +8,10 @@ import functools
 import itertools
 from heapq import heappop, heappush
 from math import inf
-from numbers import Integral
 from typing import Any, cast
 
 from recitation.kit.search.problems import Heuristic, Priority, Route, State, Successors
-from recitation.reference.validation import F, validated
+from recitation.reference.validation import F, check_counts, validated
 
 
 def _guarded(search: F) -> F:
@@ -38,8 +37,7 @@ def _guarded(search: F) -> F:
 
 
 def _check_width(start: State, goal: State, successors: Any, priority: Any, width: int) -> None:
-    if not isinstance(width, Integral) or width < 1:
-        raise ValueError(f"width must be a whole number of 1 or more, not {width!r}")
+    check_counts(1, width=width)
 
 
 def path_to(state: State, parent: dict) -> list[State]:

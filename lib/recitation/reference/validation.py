@@ -7,6 +7,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
+from numbers import Integral
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -35,7 +36,7 @@ def validated(check: Callable[..., object] | None = None, /, **shapes: str) -> C
             bound.apply_defaults()
             sizes: dict[str, int] = {}
             for name, shape in shapes.items():
-                bound.arguments[name] = _array(name, bound.arguments[name], shape, sizes)
+                bound.arguments[name] = checked_array(name, bound.arguments[name], shape, sizes)
             token = _inside.set(True)
             try:
                 if check:
@@ -49,7 +50,14 @@ def validated(check: Callable[..., object] | None = None, /, **shapes: str) -> C
     return decorate
 
 
-def _array(name: str, value: Any, shape: str, sizes: dict[str, int]) -> np.ndarray:
+def check_counts(least: int, **counts: object) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, Integral) or count < least:
+            raise ValueError(f"{name} must be a whole number, at least {least}, not {count!r}")
+
+
+def checked_array(name: str, value: Any, shape: str, sizes: dict[str, int]) -> np.ndarray:
+    """One array, checked as `validated` does. `sizes` gathers the sizes that must agree."""
     try:
         array = np.asarray(value, dtype=float)
     except (TypeError, ValueError) as error:

@@ -1,10 +1,8 @@
 """The visible checks of the Gaussian lesson."""
 
-from typing import Any
-
 import numpy as np
 
-from recitation.kit.arrays import Array
+from recitation.kit.arrays import arrays
 from recitation.kit.byhand import Form, number
 from recitation.kit.checking import Answer, checking, examples
 from recitation.kit.gaussian.fields import Links
@@ -13,12 +11,8 @@ from recitation.kit.gaussian.worlds import grid
 LESSON = "09-gaussian"
 
 
-def _arrays(**values: Any) -> dict[str, Array]:
-    return {name: np.array(value, dtype=float) for name, value in values.items()}
-
-
-_TWO = _arrays(h=[1.5, -2.25], J=[[2, 0.5], [0.5, 1.25]])
-_RING = _arrays(
+_TWO = arrays(h=[1.5, -2.25], J=[[2, 0.5], [0.5, 1.25]])
+_RING = arrays(
     h=[1, -2, 0.5, 3],
     J=[[3, -1, 0, 0.5], [-1, 2.5, 0.75, 0], [0, 0.75, 2, -0.25], [0.5, 0, -0.25, 1.5]],
 )
@@ -44,17 +38,17 @@ def marginalise(answer: Answer) -> None:
 
 @checking(LESSON, "messages", passed="from absorb and pass_message pass the visible checks")
 def messages(absorb: Answer, pass_message: Answer) -> None:
-    sensors = _arrays(y=[2, -3], H=[[1, 0.5], [0, 2]], R=[[1.5, 0.25], [0.25, 0.5]])
+    sensors = arrays(y=[2, -3], H=[[1, 0.5], [0, 2]], R=[[1.5, 0.25], [0.25, 0.5]])
     readings = {
         "absorb, two sensors": _TWO | sensors,
-        "absorb, one sensor": _TWO | _arrays(y=[3], H=[[2, 1]], R=[[0.75]]),
+        "absorb, one sensor": _TWO | arrays(y=[3], H=[[2, 1]], R=[[0.75]]),
     }
     examples(absorb, readings, returns=("h", "J"))
-    motion = _arrays(A=[[1, 0.5], [-0.25, 0.75]], W=[[0.5, 0.125], [0.125, 0.25]])
+    motion = arrays(A=[[1, 0.5], [-0.25, 0.75]], W=[[0.5, 0.125], [0.125, 0.25]])
     moves = {
         "pass_message, two states": _TWO | motion,
-        "pass_message, one state": _arrays(h=[4], J=[[3]], A=[[0.5]], W=[[2]]),
-        "pass_message, knowing nothing": _arrays(h=[0], J=[[0]], A=[[1]], W=[[2]]),
+        "pass_message, one state": arrays(h=[4], J=[[3]], A=[[0.5]], W=[[2]]),
+        "pass_message, knowing nothing": arrays(h=[0], J=[[0]], A=[[1]], W=[[2]]),
     }
     examples(pass_message, moves, returns=("h", "J"))
 
@@ -62,11 +56,11 @@ def messages(absorb: Answer, pass_message: Answer) -> None:
 @checking(LESSON, "eliminate")
 def eliminate(answer: Answer) -> None:
     cases = {
-        "a clique of three": _arrays(F=[[4, -1, 3], [-1, 2.5, 0], [3, 0, 5]]),
+        "a clique of three": arrays(F=[[4, -1, 3], [-1, 2.5, 0], [3, 0, 5]]),
         "a clique of two": {"F": _TWO["J"]},
     }
     examples(answer, cases, returns=("column", "message"))
-    examples(answer, {"a clique of one": _arrays(F=[[9]])}, view=lambda result: result[0])
+    examples(answer, {"a clique of one": arrays(F=[[9]])}, view=lambda result: result[0])
 
 
 @checking(LESSON, "dissect")
@@ -78,9 +72,9 @@ def dissect(answer: Answer) -> None:
 @checking(LESSON, "bp_round")
 def bp_round(answer: Answer) -> None:
     ring = {"h": _RING["h"], "d": np.diag(_RING["J"]), "links": Links.of(_RING["J"])}
-    old = _arrays(dh=np.arange(-3, 5) / 4, dJ=-np.arange(1, 9) / 16)
+    old = arrays(dh=np.arange(-3, 5) / 4, dJ=-np.arange(1, 9) / 16)
     cases = {
-        "a ring of four, first round": ring | _arrays(dh=np.zeros(8), dJ=np.zeros(8)),
+        "a ring of four, first round": ring | arrays(dh=np.zeros(8), dJ=np.zeros(8)),
         "a ring of four, later": ring | old,
     }
     examples(answer, cases, returns=("dh", "dJ"))
@@ -88,9 +82,9 @@ def bp_round(answer: Answer) -> None:
 
 @checking(LESSON, "field_sweep")
 def field_sweep(answer: Answer) -> None:
-    ring = _arrays(x=[2, -1, 0.5, 4]) | _RING | {"groups": [np.array([1, 3]), np.array([0, 2])]}
+    ring = arrays(x=[2, -1, 0.5, 4]) | _RING | {"groups": [np.array([1, 3]), np.array([0, 2])]}
     cases = {
-        "a ring of four, no noise": ring | _arrays(z=[0, 0, 0, 0]),
-        "a ring of four": ring | _arrays(z=[0.5, -1, 1.5, 0.25]),
+        "a ring of four, no noise": ring | arrays(z=[0, 0, 0, 0]),
+        "a ring of four": ring | arrays(z=[0.5, -1, 1.5, 0.25]),
     }
     examples(answer, cases)

@@ -4,22 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from recitation.kit.arrays import Array
+from recitation.kit.arrays import Array, arrays
 from recitation.kit.byhand import Form, number
 from recitation.kit.checking import Answer, checking, examples
 
 LESSON = "01-kalman"
 
 
-def _arrays(**values: Any) -> dict[str, Array]:
-    return {name: np.array(value, dtype=float) for name, value in values.items()}
-
-
 # No matrix here is diagonal or symmetric unless it has to be: that would hide mistakes.
-_BELIEF = _arrays(x=[1.5, -2.25], Q=[[2, 0.5], [0.5, 1.25]])
-_MOTION = _arrays(A=[[1, 0.5], [-0.25, 0.75]], W=[[0.5, 0.125], [0.125, 0.25]])
-_TWO_SENSORS = _arrays(H=[[1, 0.5], [0, 2]], R=[[1.5, 0.25], [0.25, 0.5]])
-_ONE_SENSOR = _arrays(H=[[2, 1]], R=[[0.5]])
+_BELIEF = arrays(x=[1.5, -2.25], Q=[[2, 0.5], [0.5, 1.25]])
+_MOTION = arrays(A=[[1, 0.5], [-0.25, 0.75]], W=[[0.5, 0.125], [0.125, 0.25]])
+_TWO_SENSORS = arrays(H=[[1, 0.5], [0, 2]], R=[[1.5, 0.25], [0.25, 0.5]])
+_ONE_SENSOR = arrays(H=[[2, 1]], R=[[0.5]])
 
 one_step = Form(
     "one_step",
@@ -35,7 +31,7 @@ one_step = Form(
 def predict(answer: Answer) -> None:
     cases = {
         "two states": _BELIEF | _MOTION,
-        "one state": _arrays(x=[4], Q=[[3]], A=[[0.5]], W=[[2]]),
+        "one state": arrays(x=[4], Q=[[3]], A=[[0.5]], W=[[2]]),
     }
     examples(answer, cases, returns=("x", "Q"))
 
@@ -43,9 +39,9 @@ def predict(answer: Answer) -> None:
 @checking(LESSON, "update")
 def update(answer: Answer) -> None:
     cases = {
-        "two states, two sensors": _BELIEF | _arrays(y=[2, -3]) | _TWO_SENSORS,
-        "two states, one sensor": _BELIEF | _arrays(y=[3]) | _ONE_SENSOR,
-        "one state": _arrays(x=[4], Q=[[3]], y=[6], H=[[1]], R=[[1]]),
+        "two states, two sensors": _BELIEF | arrays(y=[2, -3]) | _TWO_SENSORS,
+        "two states, one sensor": _BELIEF | arrays(y=[3]) | _ONE_SENSOR,
+        "one state": arrays(x=[4], Q=[[3]], y=[6], H=[[1]], R=[[1]]),
     }
     examples(answer, cases, returns=("x", "Q"))
 
@@ -53,7 +49,7 @@ def update(answer: Answer) -> None:
 @checking(LESSON, "kalman_filter")
 def kalman_filter(answer: Answer) -> None:
     def case(ys: Any, sensors: dict[str, Array]) -> dict[str, Array]:
-        return _BELIEF | _arrays(ys=ys) | _MOTION | sensors
+        return _BELIEF | arrays(ys=ys) | _MOTION | sensors
 
     cases = {
         "three measurements": case([[3], [1], [-2]], _ONE_SENSOR),
@@ -66,7 +62,7 @@ def kalman_filter(answer: Answer) -> None:
 
 @checking(LESSON, "smooth")
 def smooth(answer: Answer) -> None:
-    beliefs = _arrays(
+    beliefs = arrays(
         xs=[[1.5, -2.25], [1, -1.5], [-0.5, -1]],
         Qs=[[[2, 0.5], [0.5, 1.25]], [[1, 0.25], [0.25, 0.5]], [[0.75, 0.125], [0.125, 0.25]]],
     )
@@ -78,7 +74,7 @@ def smooth(answer: Answer) -> None:
 @checking(LESSON, "initial_sizes")
 def initial_sizes(answer: Answer) -> None:
     cases = {
-        "hours 0 to 4": _arrays(totals=[17.1, 18.9, 19.4, 21.6, 22.5]),
-        "hour 0 alone": _arrays(totals=[21]),
+        "hours 0 to 4": arrays(totals=[17.1, 18.9, 19.4, 21.6, 22.5]),
+        "hour 0 alone": arrays(totals=[21]),
     }
     examples(answer, cases, returns=("x", "Q"), tolerance=1e-4)

@@ -1,19 +1,13 @@
 """The visible checks of the sampling lesson."""
 
-from typing import Any
-
 import numpy as np
 
-from recitation.kit.arrays import Array
+from recitation.kit.arrays import arrays
 from recitation.kit.byhand import Form, name_set, number, numbers
 from recitation.kit.checking import Answer, checking, examples, require
 from recitation.kit.sampling import properties
 
 LESSON = "03-sampling"
-
-
-def _arrays(**values: Any) -> dict[str, Array]:
-    return {name: np.array(value, dtype=float) for name, value in values.items()}
 
 
 def refuses_all_zero(normalise: Answer, N: int) -> None:
@@ -28,14 +22,14 @@ def refuses_all_zero(normalise: Answer, N: int) -> None:
 @checking(LESSON, "importance_weights")
 def importance_weights(normalise: Answer, importance_weights: Answer) -> None:
     logs = {
-        "normalise, ordinary": _arrays(log_w=[0.5, -1, 2]),
-        "normalise, tiny weights": _arrays(log_w=[-1000, -1001, -1002.5]),
-        "normalise, far apart": _arrays(log_w=[900, 899, -900]),
-        "normalise, a zero weight": _arrays(log_w=[-1, -np.inf, -2]),
+        "normalise, ordinary": arrays(log_w=[0.5, -1, 2]),
+        "normalise, tiny weights": arrays(log_w=[-1000, -1001, -1002.5]),
+        "normalise, far apart": arrays(log_w=[900, 899, -900]),
+        "normalise, a zero weight": arrays(log_w=[-1, -np.inf, -2]),
     }
     pairs = {
-        "three samples": _arrays(log_p=[-1, -2.5, -0.5], log_q=[-2, -1.5, -0.75]),
-        "tiny densities": _arrays(log_p=[-2000, -2001], log_q=[-800, -800.25]),
+        "three samples": arrays(log_p=[-1, -2.5, -0.5], log_q=[-2, -1.5, -0.75]),
+        "tiny densities": arrays(log_p=[-2000, -2001], log_q=[-800, -800.25]),
     }
     with np.errstate(all="ignore"):
         examples(normalise, logs)
@@ -46,10 +40,10 @@ def importance_weights(normalise: Answer, importance_weights: Answer) -> None:
 @checking(LESSON, "effective_size")
 def effective_size(answer: Answer) -> None:
     cases = {
-        "uneven": _arrays(w=[0.5, 0.3, 0.2]),
-        "equal": _arrays(w=[0.25] * 4),
-        "one has it all": _arrays(w=[0, 1, 0]),
-        "a sum that is not 1": _arrays(w=[3, 1, 0.5]),
+        "uneven": arrays(w=[0.5, 0.3, 0.2]),
+        "equal": arrays(w=[0.25] * 4),
+        "one has it all": arrays(w=[0, 1, 0]),
+        "a sum that is not 1": arrays(w=[3, 1, 0.5]),
     }
     examples(answer, cases)
 
@@ -84,10 +78,10 @@ four_cases = Form("four_cases", first=number, second=number, third=number, fourt
 @checking(LESSON, "kl_divergence")
 def kl_divergence(answer: Answer) -> None:
     cases = {
-        "no zeros": _arrays(p=[0.6, 0.3, 0.1], q=[0.2, 0.3, 0.5]),
-        "a zero in p": _arrays(p=[0.7, 0, 0.3], q=[0.4, 0.4, 0.2]),
-        "a zero in both": _arrays(p=[0, 0.9, 0.1], q=[0, 0.6, 0.4]),
-        "a zero in q": _arrays(p=[0.2, 0.7, 0.1], q=[0.4, 0.6, 0]),
+        "no zeros": arrays(p=[0.6, 0.3, 0.1], q=[0.2, 0.3, 0.5]),
+        "a zero in p": arrays(p=[0.7, 0, 0.3], q=[0.4, 0.4, 0.2]),
+        "a zero in both": arrays(p=[0, 0.9, 0.1], q=[0, 0.6, 0.4]),
+        "a zero in q": arrays(p=[0.2, 0.7, 0.1], q=[0.4, 0.6, 0]),
     }
     with np.errstate(all="ignore"):
         examples(answer, cases)
