@@ -103,8 +103,8 @@ class Lab:
         )
 
     def cell(self, text):
-        """The code cell of the notebook in front that holds this text."""
-        editors = self.page.locator(".cm-content", has_text=text)
+        """The code cell of the notebook in front that holds this text's first line."""
+        editors = self.page.locator(".cm-content", has_text=text.partition("\n")[0])
         return self.page.locator(
             ".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell", has=editors
         ).first

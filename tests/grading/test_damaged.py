@@ -145,7 +145,7 @@ def notebook_habits(notebook):
 
 @damage
 def timing_and_plotting(notebook):
-    answer(notebook, "kalman_filter")["source"] += "\n%timeit sum(range(100))"
+    answer(notebook, "smooth")["source"] += "\n%timeit sum(range(100))"
     add(
         notebook,
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.title('$x_t$'); plt.show()",

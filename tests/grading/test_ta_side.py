@@ -164,6 +164,12 @@ def test_a_second_run_says_so(course):
     )
 
 
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def test_killed_halfway_it_resumes_and_leaves_nothing_running(course):
     make_up_class(course, LESSON, 24)
     hand_in(course, "made-up-05-loops", solved(initial_sizes="while True: pass"))
@@ -176,9 +182,11 @@ def test_killed_halfway_it_resumes_and_leaves_nothing_running(course):
     family = grading.children(recursive=True)
     grading.send_signal(signal.SIGKILL)
     grading.wait()
-    _, alive = psutil.wait_procs(family, timeout=10)
-    with contextlib.suppress(psutil.NoSuchProcess):
-        assert [p for p in alive if p.status() != "zombie"] == []
+    for _ in range(300):
+        if not (family := list(filter(is_alive, family))):
+            break
+        time.sleep(0.1)
+    assert family == []
     assert 0 < batch.grade(course, LESSON).skipped < 25
     resumed = query(course, TOTALS)
     assert batch.grade(course, LESSON, force=True).skipped == 0

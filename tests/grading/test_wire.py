@@ -158,8 +158,9 @@ def test_a_reply_that_is_slow_to_read_is_cut_off():
     # Nested pairs of -1 and -2 all hash alike, so this set takes quadratic time to build.
     alike = [{"tuple": [-1 - (n >> bit & 1) for bit in range(16)]} for n in range(2**16)]
     payload = json.dumps({"set": alike}).encode()
-    with pytest.raises(Lost), own_cpu_limit(0.5):
+    with pytest.raises(Lost) as stopped, own_cpu_limit(1.5):
         wire.decode(payload, print)
+    assert "_one_by_one" in [entry.name for entry in stopped.traceback]  # halfway, not afterwards
 
 
 @pytest.fixture

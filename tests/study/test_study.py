@@ -1,6 +1,7 @@
 import json
 import math
 import shutil
+import sys
 
 import nbformat
 import pytest
@@ -29,6 +30,7 @@ def root(tmp_path, monkeypatch):
 def learner(root, monkeypatch, capsys):
     """Opens a lesson of the study copy. Returns a function that runs a cell and gives its text."""
     monkeypatch.setattr(explorer, "casting", explorer.Cast)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it
     shell = InteractiveShell.instance()
 
     def open_lesson(name=LESSON, within=root):

@@ -138,7 +138,8 @@ def _graph(parts: list[Any]) -> Any:
 
 def _one_by_one(parts: list[Any]) -> Iterable[Any]:
     """Hash in steps of Python code, between which the judge's own timer can fire."""
-    yield from parts
+    for part in parts:  # noqa: UP028  (`yield from` runs on without looking at signals)
+        yield part
 
 
 _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
