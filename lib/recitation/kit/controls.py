@@ -32,7 +32,7 @@ class Slider:
         if self.log:
             low, high = math.log10(self.low), math.log10(self.high)
             step = _fitted(self.step or 0.05, math.log10(self.start) - low)
-            common["readout_format"] = ",.0f" if self.low >= 10 else ".3~r"
+            common["readout_format"] = ",.0f" if self.low >= 10 else ".3g"
             slider = widgets.FloatLogSlider(min=low, max=high, step=step, **common)
         else:
             whole = all(isinstance(n, int) for n in (self.low, self.high, self.step))
