@@ -1,5 +1,7 @@
 """The `recitation` command: it parses, calls and prints. Imports are late, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from datetime import datetime
@@ -264,6 +266,10 @@ def verify(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every student's letters
+    # nbgrader's import would build this optional grammar of URLs, at half its whole cost.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # nor is a last sweep worth waiting for
     try:
         app()
     except Refusal as refusal:

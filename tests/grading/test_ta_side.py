@@ -236,3 +236,12 @@ def test_nbgraders_commands_go_through_our_grader(marked):
     rows = (marked.root / "grades.csv").read_text().splitlines()
     assert rows[1].endswith(",,,,18,written answers unmarked")
     assert rows[2].endswith("17.5,0,17.5,18,graded")
+
+
+def test_an_instructors_check_may_give_partial_credit(course):
+    with editing(source_path(course)) as source:
+        x_and_Q = "predict(np.ones(2), np.eye(2), np.tri(2), np.eye(2))"
+        rights = "np.allclose(x, [1, 2]), np.allclose(Q, [[2, 1], [1, 3]])"
+        cell(source, "predict")["source"] = f"x, Q = {x_and_Q}\nnp.sum([{rights}])"
+    hand_in(course, "half", solved(predict=SOLUTION["predict"].replace("A.T", "A")))
+    assert points(by_student(batch.grade(course, LESSON))["half"]) == FULL | {"predict": 1}

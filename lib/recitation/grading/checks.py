@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from recitation.grading import hidden
+from recitation.grading import code, hidden
 from recitation.grading.lesson import Exercise, Notebook, Role
 from recitation.grading.sandbox.remote import Output
 from recitation.kit import recorded
@@ -29,6 +29,12 @@ class Attempt:
     credit: hidden.Credit | None = None
     unwritten: bool = False
     lost: str | None = None  # why the worker died
+    output: Output = field(default_factory=Output)
+
+    @property
+    def completed(self) -> bool:
+        """Did the check run to its end, whatever its value?"""
+        return not self.lost and (self.credit is not None or not self.message)
 
 
 def points_for(value: Any, most: float) -> float:
@@ -63,16 +69,21 @@ def attempt(
     recording: recorded.Recording,
     *,
     whole: bool,
+    visible_passed: bool = False,
     output: Output | None = None,
 ) -> Attempt:
     """Run the visible part of the check, or the whole of it."""
+    text = exercise.check.text if whole else exercise.check.released
+    visible = exercise.check.released
+    if visible_passed and not (code.defined(visible) or code.imported(visible)):
+        text = text.removeprefix(f"{visible}\n")  # the hidden block needs nothing from it
     token = recorded.active.set(recording)
     try:
         with (
             contextlib.redirect_stdout(output or Output()),
             warnings.catch_warnings(action="ignore"),
         ):
-            value = execute(exercise.check.text if whole else exercise.check.released, namespace)
+            value = execute(text, namespace)
     except Exception as error:
         wrong = as_wrong(error)
         return Attempt(0.0, str(wrong), wrong.symptom, unwritten=isinstance(wrong, NotWritten))

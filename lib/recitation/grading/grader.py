@@ -1,6 +1,7 @@
 """One lesson made ready for grading, and the pool of processes that each hold one."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ from recitation.grading.key import Key
 from recitation.grading.lesson import Exercise, Notebook
 from recitation.grading.repair import Work
 from recitation.grading.sandbox.launcher import Launcher
+from recitation.grading.sandbox.unwatched import leave_explorers_out
 from recitation.grading.session import Bench
 from recitation.grading.verdict import Judgement
 
@@ -87,6 +89,9 @@ def _become_judge() -> None:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)  # the cores are shared out by process
+    leave_explorers_out()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 

@@ -39,16 +39,15 @@ class Judge:
 
     def judge(self, exercises: Sequence[Exercise], follow_through: bool = True) -> Judgement:
         shown = self._run(exercises, whole=False)
-        hidden = self._run([e for e in exercises if _full(shown[e], e)], whole=True)
-        judgement = Judgement(outputs=self.outputs)
+        hidden = self._run([e for e in exercises if shown[e].completed], whole=True)
+        judgement, earlier_all_right = Judgement(outputs=self.outputs), True
         for exercise in exercises:
             verdict = self._verdict(exercise, shown[exercise], hidden.get(exercise))
-            if (
-                follow_through
-                and verdict.points < exercise.check.points
-                and self._may_follow(exercise)
-            ):
+            is_full = verdict.points >= exercise.check.points
+            is_own_fault = earlier_all_right and verdict.mistake
+            if follow_through and not is_full and not is_own_fault and self._may_follow(exercise):
                 verdict = self._follow_through(exercise, verdict)
+            earlier_all_right &= is_full
             judgement.verdicts[exercise.name] = verdict
             if shown[exercise].lost:
                 judgement.incidents.append(f"{exercise.name} {shown[exercise].lost}")
@@ -71,15 +70,12 @@ class Judge:
                 session.run(piece)
             for exercise, first in attempts.items():
                 if not _full(first, exercise) and self._may_retry(exercise, first):
-                    second = self._attempt(session, exercise, whole, keep_output=False)
+                    second = self._attempt(session, exercise, whole)
                     if first.unwritten or second.points > first.points:
                         attempts[exercise] = second
-                        if not whole:
-                            self.outputs[self.bench.work.piece(exercise.check)] = (
-                                session.worker().output
-                            )
             if not whole:
-                self.outputs |= session.outputs
+                printed = {self.bench.work.piece(e.check): a.output for e, a in attempts.items()}
+                self.outputs = session.outputs | printed
         return attempts
 
     def _may_retry(self, exercise: Exercise, first: Attempt) -> bool:
@@ -93,49 +89,41 @@ class Judge:
         return any(code.defined(p.text) & above or code.imported(p.text) for p in below)
 
     def _attempt(
-        self,
-        session: Session,
-        exercise: Exercise,
-        whole: bool,
-        *,
-        keep_output: bool = True,
-        own: Sequence[Piece] = (),
+        self, session: Session, exercise: Exercise, whole: bool, copies: Sequence[Piece] = ()
     ) -> Attempt:
-        output = Output()
-        if session.shown and keep_output:
-            self.outputs[self.bench.work.piece(exercise.check)] = output
-        own = own or [self.bench.work.piece(cell) for cell in exercise.answers]
+        """Try a check within its budget. In follow-through, `copies` are the answer's cells."""
+        own = copies or [self.bench.work.piece(cell) for cell in exercise.answers]
         if offences := [reason for piece in own for reason in self.bench.offences.get(piece, [])]:
             return Attempt(lost=offences[0])
+        errors = [error for piece in own for error in session.errors.get(piece, [])]
         recording = Recording(self.keys[exercise.name].expected)
         worker = session.worker()
-        worker.output = output
+        worker.output = output = Output()
+        options = {"whole": whole, "visible_passed": whole and not copies}
         with worker.limit(self.seconds[exercise]) as meter:
             try:
                 with own_cpu_limit(exercise.seconds + 2):  # the judge may have imports to make
-                    names = exercise.names.union(*(cell.names for cell in exercise.earlier))
-                    answers = worker.get(sorted(names & self._used(exercise)))
-                    if missing := sorted(
-                        exercise.names & code.words(exercise.check.text) - set(answers)
-                    ):
-                        attempt = _undefined(
-                            missing, [e for p in own for e in session.errors.get(p, [])]
-                        )
+                    answers = worker.get(self._used(exercise))
+                    if missing := sorted(exercise.checked_names - set(answers)):
+                        attempt = _undefined(missing, errors)
                     else:
                         namespace = checks.given_names(self.bench.notebook, exercise, answers)
                         attempt = checks.attempt(
-                            exercise, namespace, recording, whole=whole, output=output
+                            exercise, namespace, recording, output=output, **options
                         )
             except Lost as lost:
                 worker.lost = str(lost)
             except Exception as error:  # the answer is a value that cannot be sent
                 attempt = Attempt(message=str(as_wrong(error)))
             self.seconds[exercise] -= meter.spent()
-        return Attempt(lost=worker.lost) if worker.lost else attempt
+        worker.output = Output()
+        return replace(Attempt(lost=worker.lost) if worker.lost else attempt, output=output)
 
-    def _used(self, exercise: Exercise) -> frozenset[str]:
+    def _used(self, exercise: Exercise) -> list[str]:
+        """The names that stand for the worker's objects in this check. All others are ours."""
+        answers = exercise.names.union(*(cell.names for cell in exercise.earlier))
         trusted = [exercise.check, *self.bench.notebook.having(Role.GIVEN)]
-        return frozenset().union(*(code.words(cell.text) for cell in trusted))
+        return sorted(answers & frozenset().union(*(code.words(cell.text) for cell in trusted)))
 
     def _verdict(self, exercise: Exercise, shown: Attempt, hidden: Attempt | None) -> Verdict:
         attempt = hidden or shown
@@ -145,7 +133,7 @@ class Judge:
             # Code could choose its way of dying in order to spell out a hidden input.
             return Verdict(0.0, FAILS_HIDDEN if hidden else f"Your code {attempt.lost}.")
         if not hidden:
-            self.outputs[self.bench.work.piece(exercise.check)].write(shown.message + "\n")
+            shown.output.write(shown.message + "\n")
         if shown.unwritten:
             return Verdict(0.0, shown.message.removeprefix("… "), unwritten=True)
         points = hidden.points if hidden else 0.0
@@ -153,7 +141,7 @@ class Judge:
         if known := self.keys[exercise.name].diagnose(attempt, whole=bool(hidden)):
             return Verdict(points, f"{known.diagnosis} {parts}".strip(), known.id)
         if hidden and hidden.credit is None:
-            return Verdict(points, FAILS_HIDDEN)
+            return Verdict(points, "It meets only part of the check." if points else FAILS_HIDDEN)
         note = parts or "It fails the visible check; the output below shows how."
         return Verdict(points, note, unexplained=show(attempt.symptom or attempt.message))
 
@@ -179,7 +167,7 @@ class Judge:
             for piece in [*self.program, *models, *own, *models]:
                 if piece.role is not Role.CHECK:
                     session.run(piece)
-            attempt = self._attempt(session, exercise, whole=True, own=own)
+            attempt = self._attempt(session, exercise, whole=True, copies=own)
         known = self.keys[exercise.name].diagnose(attempt, whole=True)
         if attempt.points > first.points:
             note = f"{known.diagnosis} {FOLLOWED}" if known else FOLLOWED
@@ -191,7 +179,7 @@ class Judge:
 
 
 def _full(attempt: Attempt, exercise: Exercise) -> bool:
-    return attempt.points >= exercise.check.points and not (attempt.message or attempt.lost)
+    return attempt.completed and attempt.points >= exercise.check.points
 
 
 def _undefined(missing: list[str], errors: list[str]) -> Attempt:

@@ -55,7 +55,7 @@ class Key:
         """What the solution returns on the visible cases."""
         recording = Recording(learning=True)
         result = self._attempt(None, recording, whole=False)
-        if result.points < self.exercise.check.points:
+        if not result.completed:
             raise Refusal(
                 f"The solution of {self.exercise.name} in {self.notebook.name} fails its own "
                 f"visible check: {' '.join(result.message.split())}"

@@ -73,6 +73,11 @@ class Exercise:
         return frozenset().union(*(cell.names for cell in self.answers))
 
     @property
+    def checked_names(self) -> frozenset[str]:
+        """Those that the check needs; the others are the solution's own helpers."""
+        return self.names & code.words(self.check.text)
+
+    @property
     def by_hand(self) -> bool:
         return not any(code.only(cell.text, code.DEFINITIONS) for cell in self.answers)
 

@@ -48,6 +48,7 @@ class Bench:
         words = frozenset().union(
             *(code.words(p.text) for p in self.work.pieces if p.kind == "code")
         )
+        words |= {"pyplot"}  # any use of Matplotlib needs its fonts, which a worker finds slowly
         slow = [module for module in SLOW_IMPORTS if words.issuperset(module.split("."))]
         given = [name for c in self.notebook.having(Role.GIVEN) for name in code.imported(c.text)]
         return slow + [_module(name) for name in given if name.startswith("recitation.kit.")]

@@ -34,7 +34,7 @@ class Tutor:
     def check(self, name: str) -> None:
         """Run an exercise's visible and hidden checks, and record how it went."""
         exercise = self._notebook.exercise(name)
-        if missing := sorted(exercise.names & code.words(exercise.check.text) - set(self._names)):
+        if missing := sorted(exercise.checked_names - set(self._names)):
             print(f"… {missing[0]} is not defined yet: run the cell above first.")
             return
         attempt, whole = self._attempt(exercise, whole=False), False

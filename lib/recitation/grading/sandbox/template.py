@@ -13,12 +13,14 @@ from typing import NoReturn
 from recitation.grading.sandbox import worker
 from recitation.grading.sandbox.confine import Confinement
 from recitation.grading.sandbox.shell import Shell, make_shell
+from recitation.grading.sandbox.unwatched import leave_explorers_out
 
 
 def main(control_fd: int, home: str, secrets: list[str] | None) -> None:
     """Fork a worker for each socket that arrives, one at a time. `secrets=None` is unconfined."""
     control, scratch = socket.socket(fileno=control_fd), Path(home, "scratch")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the judge to act on
+    leave_explorers_out()
     shell = make_shell()
     confinement = None if secrets is None else Confinement(scratch, list(map(Path, secrets)))
     try:

@@ -16,10 +16,12 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+import numpy.random  # NumPy would load it lazily, once in every worker
 
 from recitation.grading.sandbox import wire
 from recitation.grading.sandbox.channel import Channel
 from recitation.grading.sandbox.shell import Shell, make_shell, outputs
+from recitation.grading.sandbox.unwatched import leave_explorers_out
 from recitation.kit.errors import headline, whereabouts
 from recitation.kit.values import close, plain
 
@@ -164,6 +166,7 @@ def silence() -> None:
 def start_afresh(connection: socket.socket, scratch: Path, modules: list[str]) -> NoReturn:
     """Be a worker in a new interpreter: the slow way, for systems that cannot fork."""
     environment = clean_environment()
+    leave_explorers_out()
     preload(modules)
     shell = make_shell()
     os.environ.clear()
