@@ -27,15 +27,19 @@ from recitation.grading.release import filled_in
 from recitation.grading.verify import solved
 
 LESSON = "01-kalman"
+SHARES = [n / 12 for n in range(13)] + [0.55]  # end near the middle, for the next slider
 
-# From a key press on a slider's handle to the new picture having been painted.
-NUDGE = """async ([handle, image, key]) => {
-    const loaded = new Promise(done => image.addEventListener('load', done, {once: true}))
+# Milliseconds from moving a slider until the new picture is painted; null if it stays the same.
+MOVE = """async ([track, image, share]) => {
+    const {min, max} = track.noUiSlider.options.range, kernel = jupyterapp.shell.currentWidget
+        .sessionContext.session.kernel, before = image.src
+    const painted = new Promise(done => image.addEventListener('load', () =>
+        requestAnimationFrame(() => done(performance.now())), {once: true}))
     const start = performance.now()
-    handle.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))
-    if (!await Promise.race([loaded, new Promise(done => setTimeout(done, 1000))])) return null
-    await new Promise(requestAnimationFrame)
-    return performance.now() - start
+    track.noUiSlider.set(min + share * (max - min))
+    await Promise.race([painted, new Promise(done => setTimeout(done, 200))])
+    await kernel.requestKernelInfo()  // answered only after the frame, however slow that is
+    return image.src === before ? null : await painted - start
 }"""
 
 
@@ -104,7 +108,7 @@ def _grading_cpu(name: str) -> float:
 
 
 def _latencies(tab: lab.Lab, notebook: Notebook) -> dict[str, float]:
-    """Each explorer's 95th percentile in milliseconds, over new settings of each of its sliders."""
+    """Each explorer's 95th percentile in milliseconds, as each slider in turn crosses its range."""
     tab.open(f"{notebook.name}.ipynb")
     tab.command("notebook:run-all-cells")
     found = {}
@@ -112,20 +116,14 @@ def _latencies(tab: lab.Lab, notebook: Notebook) -> dict[str, float]:
         shown, times = tab.cell(cell.text), []
         lab.expect(shown.locator(".jp-OutputArea img").first).to_be_attached()
         shown.scroll_into_view_if_needed()
-        handles = shown.locator(".noUi-handle").element_handles()
-        for handle in handles:
+        for track in shown.locator(".noUi-target").element_handles():
             image = shown.locator("img.widget-image").first.element_handle()
-            low, now, high = (
-                float(handle.get_attribute(f"aria-value{n}")) for n in ("min", "now", "max")
-            )
-            keys = ["ArrowLeft", "ArrowRight"][:: 1 if now - low > high - now else -1]
-            for _ in range(20 // len(handles)):
-                taken = tab.page.evaluate(NUDGE, [handle, image, keys[0]])
-                times += [taken] if taken else []
-                if float(handle.get_attribute("aria-valuenow")) in (low, high):
-                    keys.reverse()
+            moves = [tab.page.evaluate(MOVE, [track, image, share]) for share in SHARES]
+            times += filter(None, moves)
         if times:
-            found[f"{notebook.name} {cell.text}"] = float(np.percentile(times, 95))
+            found[f"{notebook.name} {cell.text.partition('(')[0]}"] = float(
+                np.percentile(times, 95)
+            )
     tab.command("docmanager:save")
     return found
 

@@ -252,7 +252,7 @@ def trap(figure: Figure, mcts: Answer, backpropagate: Answer) -> Draw:
 @explorer(
     size=(5.4, 4.4),
     columns=Buttons("your move", "1234567"),
-    budget=Slider("its iterations a move", 10, 2000, start=500, step=10),
+    budget=Slider("its iterations a move", 10, 1000, start=300, step=10),
 )
 def play(figure: Figure, mcts_game: Answer, best_move: Answer) -> Draw:
     """Connect Four against the learner's own agent, which goes first."""
