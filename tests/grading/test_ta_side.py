@@ -32,6 +32,7 @@ from classroom import (
     solved,
     source_path,
 )
+from recitation import files
 from recitation.errors import Refusal
 from recitation.grading import batch
 from recitation.grading.demo import hand_in as make_up_class
@@ -245,3 +246,28 @@ def test_an_instructors_check_may_give_partial_credit(course):
         cell(source, "predict")["source"] = f"x, Q = {x_and_Q}\nnp.sum([{rights}])"
     hand_in(course, "half", solved(predict=SOLUTION["predict"].replace("A.T", "A")))
     assert points(by_student(batch.grade(course, LESSON))["half"]) == FULL | {"predict": 1}
+
+
+def test_nbgraders_exchange_takes_work_in_and_feedback_out(course, tmp_path):
+    (exchange := tmp_path / "exchange").mkdir(mode=0o777)
+    (home := tmp_path / "student").mkdir()
+    options = [
+        f"--Exchange.root={exchange}",
+        f"--Exchange.cache={tmp_path / 'cache'}",
+        "--course=c",
+    ]
+
+    def nbgrader(folder, command):
+        done = run(folder, command, LESSON, *options, module="nbgrader")
+        assert done.returncode == 0, done.stderr
+
+    files.write_notebook(home / LESSON / f"{LESSON}.ipynb", solved())
+    nbgrader(course.root, "generate_assignment")
+    nbgrader(course.root, "release_assignment")
+    nbgrader(home, "submit")
+    nbgrader(course.root, "collect")
+    (standing,) = batch.grade(course, LESSON).standings
+    assert standing.handed_in
+    nbgrader(course.root, "release_feedback")
+    nbgrader(home, "fetch_feedback")
+    assert "<b>16</b> / 18" in next(home.glob(f"{LESSON}/feedback/*/*.html")).read_text()

@@ -12,7 +12,7 @@ from recitation.grading import pages, regions
 from recitation.grading.autograded import marking_page
 from recitation.grading.lesson import Lesson, Role
 from recitation.grading.standing import Standing, Status
-from recitation.grading.submission import digest
+from recitation.grading.submission import TIMESTAMP, digest
 
 
 def page_paths(course: Course, lesson: Lesson, student: str) -> list[Path]:
@@ -26,6 +26,15 @@ def write_all(course: Course, lesson: Lesson, standings: Iterable[Standing]) -> 
     for standing in standings:
         if standing.status is not Status.MISSING:
             _write(course, lesson, standing)
+            _copy_receipts(course, lesson.name, standing.student)
+
+
+def _copy_receipts(course: Course, lesson: str, student: str) -> None:
+    """nbgrader's exchange returns a page to the submission that these two files identify."""
+    for name in (TIMESTAMP, "submission_secret.txt"):
+        path = course.folder("submitted", student, lesson) / name
+        if path.is_file() and not path.is_symlink():
+            files.write(course.folder("feedback", student, lesson) / name, path.read_bytes())
 
 
 def _write(course: Course, lesson: Lesson, standing: Standing) -> None:

@@ -44,7 +44,7 @@ class Judge:
         for exercise in exercises:
             verdict = self._verdict(exercise, shown[exercise], hidden.get(exercise))
             is_full = verdict.points >= exercise.check.points
-            is_own_fault = earlier_all_right and verdict.mistake
+            is_own_fault = earlier_all_right and (verdict.mistake or exercise.by_hand)
             if follow_through and not is_full and not is_own_fault and self._may_follow(exercise):
                 verdict = self._follow_through(exercise, verdict)
             earlier_all_right &= is_full
