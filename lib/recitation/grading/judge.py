@@ -99,7 +99,8 @@ class Judge:
         recording = Recording(self.keys[exercise.name].expected)
         worker = session.worker()
         worker.output = output = Output()
-        options = {"whole": whole, "visible_passed": whole and not copies}
+        # By hand, only the visible check can tell that the answer is not there yet.
+        options = {"whole": whole, "visible_passed": whole and not (copies or exercise.by_hand)}
         with worker.limit(self.seconds[exercise]) as meter:
             try:
                 with own_cpu_limit(exercise.seconds + 2):  # the judge may have imports to make
