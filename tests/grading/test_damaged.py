@@ -200,6 +200,18 @@ def only_answers():
     return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 0}
 
 
+def old_try_kept_as_raw():
+    notebook = solved(predict="def predict(*_): return 1")
+    answer(notebook, "predict")["cell_type"] = "raw"
+    return add(notebook, SOLUTION["predict"], after=cell(notebook, "kalman-predict-intro"))
+
+
+def finished_in_the_check():
+    notebook = solved(one_step=SOLUTION["one_step"] + "\none_step['gain'] = 0")
+    cell(notebook, "one_step")["source"] = "one_step.update(gain=3 / 7)\ncheck.one_step(one_step)"
+    return notebook
+
+
 def other_lesson():
     cells = [{"cell_type": "code", "source": SOLUTION["predict"], "metadata": {}}]
     return {"cells": cells, "metadata": {"recitation": {"lesson": "10-nonlinear"}}}
@@ -213,6 +225,9 @@ FILES = {
     "bom": {NAME: b"\xef\xbb\xbf" + TIDY},
     "utf-16": {NAME: TIDY.decode().encode("utf-16")},
     "version-3": {NAME: version_3()},
+    "reset-above-the-setup": {NAME: add(n := solved(), "%reset -f", after=n["cells"][0])},
+    "old-try-kept-as-raw": {NAME: old_try_kept_as_raw()},
+    "finished-in-the-check": {NAME: finished_in_the_check()},
     "one-cell": {NAME: only_answers()},
     "own-module": {
         NAME: solved(predict="from mine import predict"),
@@ -281,6 +296,13 @@ def test_damage_costs_nothing(course, graded, student):
 )
 def test_the_ta_is_told_what_was_repaired(graded, student, told):
     assert told in "; ".join(graded[student].repairs)
+
+
+@pytest.mark.parametrize(("text", "is_blank"), [("# No, since…", False), ("x = 1", True)])
+def test_an_essay_that_may_be_elsewhere_goes_to_a_person(course, text, is_blank):
+    hand_in(course, ".essay", add(solved(essay=None), text))
+    result = submission.grade(Job(course, LESSON, "secret", confined=True), ".essay")
+    assert bool(result.notebooks[LESSON].blank) == is_blank
 
 
 def test_a_students_figure_is_in_the_feedback(course, graded):

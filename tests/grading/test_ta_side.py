@@ -98,6 +98,13 @@ def test_a_fixed_and_an_added_check_regrade_everyone_and_keep_manual_marks(marke
     assert points(by_student(outcome)["right"]) == FULL | {"extra": 1}
 
 
+def test_a_mark_above_lowered_points_is_pointed_out(marked):
+    with editing(source_path(marked)) as source:
+        cell(source, "trajectory")["metadata"]["nbgrader"]["points"] = 1
+    incidents = by_student(batch.grade(marked, LESSON))["right"].incidents
+    assert incidents == ["the mark on trajectory is above its points"]
+
+
 def test_rewording_a_question_keeps_its_marks(marked):
     stripped = solved()
     for each in stripped["cells"]:

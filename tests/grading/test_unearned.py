@@ -132,7 +132,8 @@ def probes(course, listeners):
         "forks": "os.fork() or os._exit(0)",
         "runs-a-program": "import subprocess; subprocess.run(['true'])",
         "raises-its-limits": "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
-        "allowed": "open('mine', 'w').write('x'); import fractions, scipy.fft",
+        "allowed": "open('mine', 'w').write('x'); import scipy.fft, sqlite3; "
+        "sqlite3.connect('mine.db').execute('create table t (a)')",
     }
 
 

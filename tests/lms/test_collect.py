@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classroom import LESSON, new_course, solved
+from classroom import LESSON, blank, new_course, solved
 from recitation.errors import Refusal
 from recitation.grading import times
 from recitation.grading.lms.collect import collect
@@ -168,6 +168,8 @@ def test_setting_a_cell_changes_that_cell_alone(tmp_path_factory, rows, separato
         "2027-03-04 17:00",
         "4 March 2027, 5:00 PM",
         "2027-03-04T19:00+02:00",
+        "2027-03-04 19:00 UTC+2",
+        "2027-03-04 12:00 GMT-5",
         "2027-03-04 17:00:00.000000 UTC",
     ],
 )
@@ -179,3 +181,49 @@ def test_spellings_of_a_time(text):
 def test_a_time_that_is_not_clear_is_refused(text):
     with pytest.raises(ValueError, match="write it as"):
         times.read(text, UTC)
+
+
+SOLVED, PARTLY, BLANK = map(json.dumps, (solved(), solved(smooth=""), blank()))
+
+
+@pytest.mark.parametrize(
+    ("contents", "expected"),
+    [
+        ({"ann_1_7_all.zip": zipped({"mine.ipynb": SOLVED, NAME: BLANK})}, SOLVED),
+        ({f"ann_1_7_{NAME}": SOLVED, f"ann_1_8_{LESSON}-Copy1.ipynb": BLANK}, SOLVED),
+        ({f"ann_1_7_{NAME}": SOLVED, f"ann_1_8_{NAME} - Colab.pdf": "%PDF"}, SOLVED),
+        ({f"ann_1_7_{NAME}": SOLVED, f"ann_1_8_{LESSON}-1.ipynb": PARTLY}, PARTLY),
+        ({f"ann_1_7_{NAME}": SOLVED, f"ann_1_8_{LESSON}-1.ipynb": BLANK}, BLANK),
+    ],
+    ids=["together", "blank-copy", "printout", "resubmitted", "resubmitted-blank"],
+)
+def test_which_of_several_notebooks_is_taken(course, contents, expected):
+    collected(course, contents)
+    assert submitted(course) == {"ann-1": expected}
+
+
+def test_numbers_in_students_own_file_names_do_not_make_it_canvas(course):
+    collected(course, {"ann/hw_1_01_kalman.ipynb": "a", "bo/hw_1_01_kalman.ipynb": "b"})
+    assert submitted(course) == {"ann": "a", "bo": "b"}
+
+
+def test_going_back_to_an_earlier_file_counts_but_an_old_download_does_not(course):
+    def download(day, text, roster=None):
+        entry = zipfile.ZipInfo(f"Bo Lee_5_assignsubmission_file_/{NAME}", (2027, 1, day, 0, 0, 0))
+        collected(course, {entry: text}, roster=roster)
+        return submitted(course)["bo-lee"]
+
+    assert download(1, "first", "Name,Submitted at\nBo Lee,2027-01-01 10:00 UTC") == "first"
+    assert [download(2, "second"), download(1, "first"), download(3, "first")] == [
+        "second",
+        "second",
+        "first",
+    ]
+    stamp = course.folder("submitted", "bo-lee", LESSON) / "timestamp.txt"
+    assert stamp.read_text() == "2027-01-01 10:00:00 UTC"
+
+
+def test_a_plain_class_list_is_matched_to_canvas_names(course):
+    roster = "ID,Name,Email\njm,José Muñoz,jm@x.example\nbl,Bo Lee,bl@x.example"
+    found = collected(course, {f"munozjose_1_7_{NAME}": "a"}, roster=roster)
+    assert (found.new, found.missing) == (["jm"], ["bl"])

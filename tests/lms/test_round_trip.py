@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import shutil
 import time
 import zipfile
 from datetime import datetime
@@ -254,6 +255,8 @@ def test_report_groups_what_the_catalogue_does_not_explain(tmp_path):
     batch.grade(course, LESSON)
     page = report(course, LESSON).read_text().partition("does not explain")[2]
     assert re.findall(r"</summary>(.*?)</details>", page) == ["s0, s1", "s2"]
+    shutil.rmtree(course.root / "submitted" / "s2")
+    assert "<td>s2 (s2)</td><td>did not submit" in report(course, LESSON).read_text()
 
 
 def test_late_penalties_follow_the_final_total(tmp_path):
@@ -284,6 +287,8 @@ def test_late_penalties_follow_the_final_total(tmp_path):
     assert exported("Participant 504", into=sheet, deduct_late=True)[4] == "72"
     deadlines.extend(course, LESSON, "jd-504", datetime(2027, 1, 6, 12))
     assert exported("jd-504")[-2] == "16.2"
+    deadlines.set_due(course, LESSON, datetime(2027, 1, 6), None)  # the extension keeps its date
+    assert exported("jd-504")[-2] == "16.2"
     (course.folder("submitted", "jd-504", LESSON) / NAME).write_text(BLANK)
     with pytest.raises(Refusal, match="changed since grading for jd-504"):
         export(course, LESSON, out)
@@ -301,3 +306,10 @@ def test_a_maximum_that_is_not_clear_is_refused(moodle, tmp_path, maximum):
     sheet = saved(tmp_path / "s.csv", unfilled(MOODLE_SHEET).replace("90.00", f'"{maximum}"'))
     with pytest.raises(Refusal, match="cannot be scaled"):
         export(moodle[0], LESSON, tmp_path / "out.csv", into=sheet)
+
+
+@pytest.mark.parametrize("titles", [("Kalman reading", "Week 1"), ("Quiz", "Antikalmanism")])
+def test_no_guess_overwrites_another_assignment(canvas, tmp_path, titles):
+    text = unfilled(CANVAS_SHEET).replace("Quiz", titles[0]).replace("Kalman filter", titles[1])
+    with pytest.raises(Refusal, match="--column"):
+        export(canvas[0], LESSON, tmp_path / "out.csv", into=saved(tmp_path / "s.csv", text))

@@ -199,8 +199,9 @@ def _too_early(session: Session) -> list[Piece]:
 
 
 def _program(bench: Bench) -> list[Piece]:
-    """The code to run, in order: the set-up first, wherever it was moved to, and no explorer."""
+    """The code to run, in order: the set-up first too if it was moved, and no explorer."""
     cells = bench.notebook.cells
     first_answer = next((i for i, cell in enumerate(cells) if cell.role is Role.ANSWER), 0)
     setup = [bench.work.piece(cell) for cell in cells[:first_answer] if cell.role is Role.GIVEN]
-    return setup + [piece for piece in bench.work.runnable() if piece not in setup]
+    program = bench.work.runnable()
+    return program if program[: len(setup)] == setup else setup + program

@@ -122,10 +122,13 @@ def _claim_by_names(
     def defines(cell: HandedCell) -> bool:
         return bool(source.names & code.defined(cell.text)) and not _is_stub(cell.text, source)
 
-    if any(claims.get(index) is source and defines(cell) for index, cell in enumerate(cells)):
+    claimed = [cell for index, cell in enumerate(cells) if claims.get(index) is source]
+    if any(cell.kind == "code" and defines(cell) for cell in claimed):
         return
     free = [index for index, cell in enumerate(cells) if index not in claims and defines(cell)]
-    if found := [index for index in free if cells[index].kind == "code"] or free:
+    if found := [index for index in free if cells[index].kind == "code"] or (
+        [] if any(map(defines, claimed)) else free
+    ):
         claims[found[0]] = source
         repairs.append(f"found {source.name} by the names it defines")
 
@@ -176,8 +179,7 @@ def _pieces(
         return original
     if source.role is Role.GIVEN:  # they may have added an import
         return [*original, replace(own, kind="code")]
-    helpers = code.only(cell.text, code.DEFINITIONS + code.IMPORTS + code.ASSIGNMENTS)
-    return [Piece("code", helpers), *original] if helpers else original
+    return [replace(own, kind="code"), *original]  # or a helper, which the check would need
 
 
 def _restore_missing(pieces: list[Piece], notebook: Notebook, repairs: list[str]) -> list[Piece]:

@@ -15,12 +15,13 @@ from recitation.grading.standing import Standing, Status
 def current(db: Session, course: Course, lesson: Lesson) -> list[Standing]:
     """Everyone's standing. It refuses to pass on a score for work that has since changed."""
     everyone, version = standings(db, lesson), source_digest(lesson)
+    handed_in = dict.fromkeys(course.students(lesson.name))
     again = f"Run `recitation grade {lesson.name}` first."
     if all(standing.status is Status.MISSING for standing in everyone.values()):
         raise Refusal(f"{lesson.name} has not been graded. {again}")
     stale = [
         student
-        for student in course.students(lesson.name)
+        for student in handed_in
         if student not in everyone
         or everyone[student].fingerprint[:2]
         != [submitted_digest(course, student, lesson.name), version]
@@ -29,7 +30,11 @@ def current(db: Session, course: Course, lesson: Lesson) -> list[Standing]:
         raise Refusal(
             f"The lesson or the work has changed since grading for {some(stale)}. {again}"
         )
-    return list(everyone.values())
+    # Work that the TA has taken out of submitted/ no longer counts. Its marks stay stored.
+    return [
+        s if s.student in handed_in or not handed_in else Standing(s.student, s.name, s.email)
+        for s in everyone.values()
+    ]
 
 
 def some(names: Iterable[str], most: int = 30) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from recitation import files
 from recitation.errors import Refusal
-from recitation.grading import autograded, reading, repair
+from recitation.grading import autograded, code, reading, repair
 from recitation.grading.grader import Job, grader
 from recitation.grading.lesson import Cell, Lesson, Notebook, Role
 from recitation.grading.reading import Unreadable
@@ -138,8 +138,11 @@ def _summed_up(
         for cell in marked
     }
     # A note of the student's anywhere might be the missing answer, so a person should look.
-    below_header = dropwhile(lambda piece: piece.source is None, work.pieces)
-    has_notes = any(piece.source is None and piece.kind != "code" for piece in below_header)
+    # An ordinary notebook may start with nbgrader's header, which is in no source.
+    pieces = dropwhile(lambda piece: piece.source is None and not notebook.judged, work.pieces)
+    has_notes = any(
+        p.source is None and not (p.kind == "code" and code.statements(p.text)) for p in pieces
+    )
     blank = {
         c.name for c in notebook.having(Role.WRITTEN) if work.piece(c).untouched and not has_notes
     }

@@ -1,5 +1,6 @@
 """Times as people write them. The gradebook holds UTC without a zone, as nbgrader does."""
 
+import re
 import warnings
 from datetime import UTC, datetime, tzinfo
 
@@ -8,6 +9,7 @@ from dateutil import parser
 
 def read(text: str, zone: tzinfo | None = None) -> datetime:
     """A time with no zone is in `zone`, else this machine's. A bare date means that day's end."""
+    text = re.sub(r"(?i)(UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil would turn this sign round
     try:
         with warnings.catch_warnings(action="error"):  # an unknown zone would be dropped
             time = parser.parse(text, default=datetime(2000, 1, 1))

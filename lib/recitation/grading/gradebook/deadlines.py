@@ -1,6 +1,6 @@
 """Due dates, extensions and the late policy."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from nbgrader import api
 
@@ -13,7 +13,11 @@ from recitation.grading.gradebook.tables import Setting, opened, setting
 def set_due(course: Course, lesson: str, due: datetime, percent_a_day: float | None) -> float:
     """Set the due date, in UTC, and return the penalty that now holds."""
     with course.locked(), opened(course) as db:
-        register.assignment(db, lesson).duedate = due
+        assignment = register.assignment(db, lesson)
+        for handed in assignment.submissions if assignment.duedate else []:
+            if handed.extension:  # nbgrader stores a length, but a student was promised a date
+                handed.extension = max(assignment.duedate + handed.extension - due, timedelta())
+        assignment.duedate = due
         if percent_a_day is not None:
             db.merge(Setting(key=f"penalty/{lesson}", value=percent_a_day))
         db.commit()

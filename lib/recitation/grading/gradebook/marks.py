@@ -68,6 +68,9 @@ def _store_notebook(result: Result, notebook: Any, row: Any, graded: GradedNoteb
         verdict = graded.verdicts.get(cell.name)
         grade.auto_score = verdict.points if verdict else 0.0 if cell.name in graded.blank else None
         grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
+        if (grade.manual_score or 0) > cell.max_score:
+            grade.needs_manual_grade = True
+            result.incidents = [*result.incidents, f"the mark on {cell.name} is above its points"]
     for cell in notebook.solution_cells + notebook.task_cells:
         comment = entry(api.Comment, row.comments, cell)
         comment.auto_comment = "No response." if cell.name in graded.blank else None

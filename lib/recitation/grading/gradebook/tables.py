@@ -51,6 +51,8 @@ class HandIn(Base):
     student: Mapped[str] = mapped_column(primary_key=True)
     late: Mapped[bool] = mapped_column(default=False)
     attempt: Mapped[int] = mapped_column(default=0)  # higher is later; 0 if unknown
+    digest: Mapped[str] = mapped_column(default="")  # of the files that are in submitted/
+    saved: Mapped[str] = mapped_column(default="")  # their latest date in the download
     prefix: Mapped[str] = mapped_column(default="")  # how the LMS wants a returned file named
 
 

@@ -4,8 +4,9 @@ import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -21,6 +22,8 @@ from recitation.grading.lms.download import DAMAGE, Download, Parcel
 from recitation.grading.lms.roster import Person
 from recitation.grading.lms.sheet import Sheet, folded
 from recitation.grading.submission import TIMESTAMP, files_digest
+
+RESUBMITTED = re.compile(r"-(\d{1,2}|[0-9a-f-]{36})\.ipynb$")
 
 
 @dataclass
@@ -88,41 +91,62 @@ def _place(
 ) -> None:
     store = course.root / "collected" / source.name / student
     folder = course.folder("submitted", student, source.name)
-    originals, seen_before = _keep_originals(store, parcel)
+    originals, digest, seen_before = _keep_originals(store, parcel)
     hand_in = row_for(db, HandIn, lesson=source.name, student=student)
-    time = _time(listed, student, collected)
-    is_older = 0 < parcel.attempt < hand_in.attempt
-    # What was seen before leaves the folder alone: it holds that, a later attempt, or a TA's fix.
-    if folder.is_dir() and (is_older or (seen_before and parcel.attempt <= hand_in.attempt)):
+    saved = max(entry.saved for entry in parcel.entries)
+    if parcel.attempt and hand_in.attempt:
+        is_older = parcel.attempt < hand_in.attempt
+    else:  # either an old download again, or a student has gone back to an earlier file
+        is_older = seen_before and digest != hand_in.digest and saved <= hand_in.saved
+    stamp = _stamp(listed, student, collected)
+    if folder.is_dir() and (is_older or digest == hand_in.digest):  # a TA's fix stays, too
         collected.unchanged.append(student)
     else:
-        _replace(folder, store, _arranged(originals, source, student, collected))
-        hand_in.late = False
+        contents = _arranged(originals, source, student, collected)
+        is_newly_late = parcel.person.late and not hand_in.late
+        if (folder / TIMESTAMP).exists() and not (stamp or TIMESTAMP in contents or is_newly_late):
+            stamp = (folder / TIMESTAMP).read_bytes()
+            collected.notes.append(
+                f"{student} keeps the time of their earlier attempt; give --roster"
+            )
+        _replace(folder, store, contents)
+        hand_in.late = hand_in.late and not parcel.attempt  # Canvas marks each attempt afresh
         collected.new.append(student)
-    if not is_older:
+    if is_older:
+        collected.notes.append(f"{student} keeps a later attempt than the one in this download")
+    else:
         hand_in.attempt, hand_in.prefix = parcel.attempt, parcel.prefix
+        hand_in.digest, hand_in.saved = digest, saved
         hand_in.late = hand_in.late or parcel.person.late or listed.late
-        if time:
-            files.write(folder / TIMESTAMP, f"{time.replace(tzinfo=UTC):%Y-%m-%d %H:%M:%S %Z}")
+        if stamp:
+            files.write(folder / TIMESTAMP, stamp)
     if hand_in.late:
         collected.late.append(student)
 
 
-def _time(listed: Person, student: str, collected: Collected) -> datetime | None:
+def _stamp(listed: Person, student: str, collected: Collected) -> bytes | None:
+    """When the roster says that they handed in, as nbgrader's timestamp file has it."""
     try:
-        return times.read(listed.time) if listed.time else None
+        return f"{times.read(listed.time):%Y-%m-%d %H:%M:%S} UTC".encode() if listed.time else None
     except ValueError as error:
         collected.notes.append(f"{student} has no time of handing in: {error}")
         return None
 
 
-def _keep_originals(store: Path, parcel: Parcel) -> tuple[dict[str, Path], bool]:
-    """Unpack under a name made from the contents. Returns the files, newest first."""
-    incoming, names = store / ".incoming", list[str]()
+class Original(NamedTuple):
+    path: Path
+    attempt: int
+
+
+def _keep_originals(store: Path, parcel: Parcel) -> tuple[dict[str, Original], str, bool]:
+    """Unpack under the contents' digest. Returns the files, newest first, and if it was known."""
+    incoming, attempts = store / ".incoming", dict[str, int]()
     shutil.rmtree(incoming, ignore_errors=True)
-    for n, entry in enumerate(sorted(parcel.entries, key=lambda e: e.age, reverse=True)):
+    by_age = sorted(parcel.entries, key=lambda e: (e.attempt, e.saved, reading.copy_number(e.name)))
+    for n, entry in enumerate(reversed(by_age)):
         name = re.sub(r'[<>:"|?*\x00-\x1f]|(?<![^/])\.', "_", entry.name)
-        names.append(name := f"earlier-{n}/{name}" if name in names else name)
+        name = f"earlier-{n}/{name}" if name in attempts else name
+        attempts[name] = entry.attempt
         (incoming / name).parent.mkdir(parents=True, exist_ok=True)
         with entry.open() as original, (incoming / name).open("wb") as copy:
             shutil.copyfileobj(original, copy)
@@ -131,48 +155,49 @@ def _keep_originals(store: Path, parcel: Parcel) -> tuple[dict[str, Path], bool]
         shutil.rmtree(incoming)
     else:
         incoming.rename(kept)
-    return {name: kept / name for name in names}, seen_before
+    return {name: Original(kept / name, n) for name, n in attempts.items()}, kept.name, seen_before
 
 
 def _arranged(
-    originals: Mapping[str, Path], source: Lesson, student: str, collected: Collected
+    originals: Mapping[str, Original], source: Lesson, student: str, collected: Collected
 ) -> dict[str, Path]:
-    """The latest version of each notebook under its proper name, and the other files."""
-    notebooks = [name for name in originals if ".ipynb" in name.lower()]
-    # A student must not be the one to say when they handed in.
-    others = {
-        n: path
-        for n, path in originals.items()
-        if n not in notebooks and (n != TIMESTAMP or collected.kind not in ("Canvas", "Moodle"))
-    }
+    """The right version of each notebook under its proper name, and the other files."""
+    notebooks = {n: o for n, o in originals.items() if re.search(r"(?i)\.ipynb(\.txt|\.json)?$", n)}
+    others = {name: o.path for name, o in originals.items() if name not in notebooks}
+    if collected.kind in ("Canvas", "Moodle"):
+        others.pop(TIMESTAMP, None)  # a student must not be the one to say when they handed in
     if not notebooks:
         collected.notes.append(f"{student} handed in no notebook, only {', '.join(others)}")
+    if len(notebooks) == len(source.notebooks) == 1:
+        return others | {f"{source.notebooks[0].name}.ipynb": o.path for o in notebooks.values()}
     chosen = {}
     for notebook in source.notebooks:
-        is_only = len(notebooks) == len(source.notebooks) == 1
-        versions = [
-            n for n in notebooks if is_only or _is_version(n, originals[n], notebook, source)
-        ]
-        if versions:
-            chosen[f"{notebook.name}.ipynb"] = originals[versions[0]]
-        if len(versions) > 1:
-            collected.notes.append(f"{student}: took {versions[0]}, the latest of {len(versions)}")
+        ranks = {n: rank for n, o in notebooks.items() if (rank := _rank(n, o, notebook, source))}
+        if ranks:
+            best = max(ranks, key=ranks.__getitem__)
+            chosen[f"{notebook.name}.ipynb"] = notebooks[best].path
+            if passed := [name for name in ranks if name != best]:
+                collected.notes.append(f"{student}: took {best} and not {', '.join(passed)}")
     if len(chosen) < len(source.notebooks):  # grading will say what is wrong with them
-        chosen = {
-            n: originals[n] for n in notebooks if originals[n] not in chosen.values()
-        } | chosen
+        others |= {n: o.path for n, o in notebooks.items() if o.path not in chosen.values()}
     return others | chosen
 
 
-def _is_version(name: str, path: Path, notebook: Notebook, source: Lesson) -> bool:
+def _rank(
+    name: str, original: Original, notebook: Notebook, source: Lesson
+) -> tuple[bool, int, int] | None:
+    """The latest attempt wins, and within one the fullest. None if it is not this notebook."""
     stem = folded(name.rpartition("/")[2])
     named = [book for book in source.notebooks if stem.startswith(folded(book.name))]
-    if named:
-        return notebook is max(named, key=lambda book: len(book.name))
+    if named and notebook is not max(named, key=lambda book: len(book.name)):
+        return None
     try:
-        return bool(repair.repair(reading.read(path), notebook))
+        answered = repair.repair(reading.read(original.path), notebook).answered
     except reading.Unreadable:
-        return False
+        return (True, original.attempt, -1) if named else None
+    # A blank copy uploaded beside the work is no attempt, unless Canvas numbered it as one.
+    is_attempt = answered > 0 or bool(original.attempt and RESUBMITTED.search(name))
+    return is_attempt, original.attempt, answered
 
 
 def _replace(folder: Path, store: Path, contents: Mapping[str, Path]) -> None:

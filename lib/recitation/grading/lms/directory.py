@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from nbgrader import api
 from sqlalchemy import select
@@ -28,7 +29,7 @@ class Directory:
         self._kinds: dict[str, set[str]] = defaultdict(set)
         self._named: dict[str, set[str]] = defaultdict(set)
         for id, student in self.students.items():
-            self._named[name_key(f"{student.first_name or ''} {student.last_name or ''}")].add(id)
+            self._index(student)
             self._aliases |= dict.fromkeys(
                 Person(email=student.email or "", login=id).keys(lesson), id
             )
@@ -45,9 +46,8 @@ class Directory:
         ]
 
     def _by_id(self, person: Person) -> str | None:
-        return next(
-            (self._aliases[key] for key in person.keys(self.lesson) if key in self._aliases), None
-        )
+        keys = person.keys(self.lesson)
+        return next((self._aliases[key] for key in keys if key in self._aliases), None)
 
     def _by_name(self, person: Person) -> str | None:
         named = self._named[name_key(person.name)] if name_key(person.name) else set()
@@ -65,7 +65,7 @@ class Directory:
             if person.name and (comma or " " in person.name or not student.last_name):
                 first, _, last = (first, comma, last) if comma else person.name.rpartition(" ")
                 student.first_name, student.last_name = first.strip(), last.strip()
-                self._named[name_key(person.name)].add(id)
+                self._index(student)
             student.email = person.email or student.email
             student.lms_user_id = person.canvas or student.lms_user_id
             for key in person.keys(self.lesson):
@@ -81,6 +81,11 @@ class Directory:
 
     def has_namesake(self, person: Person) -> bool:
         return bool(name_key(person.name)) and len(self._named[name_key(person.name)]) > 1
+
+    def _index(self, student: Any) -> None:
+        first, last = student.first_name or "", student.last_name or ""
+        for spelling in (f"{first} {last}", folded(last + first)):  # the second is Canvas's
+            self._named[name_key(spelling)].add(student.id)
 
     def _link(self, key: str, id: str) -> None:
         self._aliases[key] = id

@@ -3,9 +3,11 @@
 import io
 import re
 import stat
+import time
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -16,7 +18,7 @@ from typing import IO, Any, NamedTuple
 from recitation import files
 from recitation.errors import Refusal
 from recitation.grading.lms.roster import Person
-from recitation.grading.reading import MOST_BYTES, copy_number
+from recitation.grading.reading import MOST_BYTES
 
 MOST_UNPACKED, MOST_ENTRIES = 5_000_000_000, 200_000
 
@@ -35,7 +37,8 @@ class Entry(NamedTuple):
     name: str
     size: int
     open: Callable[[], IO[Any]]
-    age: tuple[float, ...] = ()  # larger is newer
+    saved: str = ""  # when, as text that sorts
+    attempt: int = 0  # Canvas's attachment id, which grows with time
 
 
 @dataclass
@@ -57,10 +60,17 @@ class Download(ExitStack):
         entries = self._folder(path) if path.is_dir() else self._archive(path, path.name)
         moodle = [MOODLE.search(entry.name) for entry in entries]
         canvas = [CANVAS.search(entry.name) for entry in entries]
-        is_flat = len({entry.name.rpartition("/")[0] for entry in entries}) <= 1
+        # Canvas puts every file in one place. Elsewhere, such a name is a student's own doing.
+        homes = Counter(entry.name.rpartition("/")[0] for entry in entries)
+        named = {
+            entry.name.rpartition("/")[0] for entry, m in zip(entries, canvas, strict=True) if m
+        }
+        is_canvas = len(named) == 1 and (
+            len(homes) == 1 or 2 * sum(map(bool, canvas)) > len(entries)
+        )
         if any(moodle):
             self.kind, matches = "Moodle", moodle
-        elif any(canvas) and (is_flat or 2 * sum(map(bool, canvas)) > len(entries)):
+        elif is_canvas:
             self.kind, matches = "Canvas", canvas
         else:
             self.kind, matches = "a folder for each student", []
@@ -83,7 +93,7 @@ class Download(ExitStack):
         parcel = self.parcels.setdefault(id, Parcel(person))
         if attempt >= parcel.attempt:
             parcel.person, parcel.attempt, parcel.prefix = person, attempt, parts["prefix"]
-        self._add(parcel, entry._replace(name=parts["file"], age=(attempt, *entry.age)))
+        self._add(parcel, entry._replace(name=parts["file"], attempt=attempt))
 
     def _by_folder(self, entries: list[Entry], lesson: str, lessons: Sequence[str]) -> None:
         paths = [entry.name.split("/") for entry in entries]
@@ -111,18 +121,23 @@ class Download(ExitStack):
             try:
                 with entry.open() as file:
                     inner = [
-                        e._replace(age=entry.age)
+                        e._replace(attempt=entry.attempt)
                         for e in self._archive(io.BytesIO(file.read()), entry.name)
                     ] or inner
             except (Refusal, *DAMAGE):
                 pass  # it is handed on as it is, and grading says that it holds no notebook
-        parcel.entries += [e._replace(age=(*e.age, copy_number(e.name))) for e in inner]
+        parcel.entries += inner
 
     def _folder(self, path: Path) -> list[Entry]:
         found = {name: (file, file.stat()) for name, file in files.visible_files(path).items()}
         self._charge(path.name, sum(s.st_size for _, s in found.values()), len(found))
         return [
-            Entry(_normal(name), s.st_size, partial(file.open, "rb"), (s.st_mtime // 60,))
+            Entry(
+                _normal(name),
+                s.st_size,
+                partial(file.open, "rb"),
+                _when(time.localtime(s.st_mtime)),
+            )
             for name, (file, s) in found.items()
         ]
 
@@ -149,7 +164,9 @@ class Download(ExitStack):
             if {"..", ""} & set(parts) or stat.S_ISLNK(info.external_attr >> 16):
                 self.unplaced.append(f"{name}: it points outside its folder")
             elif not any(map(files.is_clutter, parts)):
-                yield Entry(name, info.file_size, partial(archive.open, info), info.date_time)
+                yield Entry(
+                    name, info.file_size, partial(archive.open, info), _when(info.date_time)
+                )
 
     def _charge(self, name: str, size: int, count: int) -> None:
         if size > self._room or count > MOST_ENTRIES:
@@ -158,6 +175,10 @@ class Download(ExitStack):
                 f"{MOST_UNPACKED // 10**9} GB or {MOST_ENTRIES:,} files."
             )
         self._room -= size
+
+
+def _when(parts: Sequence[int]) -> str:
+    return "".join(f"{part:02}" for part in parts[:6])
 
 
 def _normal(name: str) -> str:

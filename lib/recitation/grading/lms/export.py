@@ -35,6 +35,8 @@ def export(
     feedback_zip: Path | None = None,
 ) -> tuple[str, Notes]:
     """Write the scores. Returns what was written, and whom the TA should know about."""
+    if feedback_zip and feedback_zip.resolve() in [path.resolve() for path in (out, into) if path]:
+        raise Refusal("--feedback needs a file of its own, such as feedback.zip.")
     source = lesson.load(course, name)
     with course.locked(), opened(course) as db:
         everyone = results.current(db, course, source)
@@ -119,6 +121,7 @@ def _fill_sheet(
     filled = fill(sheet, directory, {s.student: _final(s, auto_only) for s in graded}, most, column)
     sheet.save(out)
     notes["Excused in the sheet, and left so"] = filled.excused
+    notes["Without a score, so the grade that was in the sheet stays"] = filled.kept
     notes["In the sheet, but no submission is known"] = filled.only_in_sheet
     notes["Graded, but not in the sheet"] = filled.only_in_gradebook
     scale = (

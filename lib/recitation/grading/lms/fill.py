@@ -21,6 +21,7 @@ class Filled(NamedTuple):
     only_in_sheet: list[str]
     only_in_gradebook: list[str]
     excused: list[str]
+    kept: list[str]  # who has no score from us, but a grade in the sheet
 
 
 def fill(
@@ -34,7 +35,7 @@ def fill(
     if twice := [id for id, count in Counter(ids).items() if id and count > 1]:
         raise Refusal(f"{sheet.name} has more than one row for {twice[0]}.")
     point = "," if _has_decimal_commas(sheet) else "."
-    filled = Filled(sheet.header[column], maximum, [], sorted(set(scores) - set(ids)), [])
+    filled = Filled(sheet.header[column], maximum, [], sorted(set(scores) - set(ids)), [], [])
     for (row, person), id in zip(people.items(), ids, strict=True):
         if row[column].upper() == "EX":
             filled.excused.append(id or person.name)
@@ -45,6 +46,8 @@ def fill(
         elif id in scores:
             scaled = scores[id] * maximum / most if maximum and most else scores[id]
             sheet.set(row, column, number(scaled).replace(".", point))
+        elif row[column]:
+            filled.kept.append(f"{id}: {row[column]}")
     return filled
 
 
@@ -64,10 +67,13 @@ def _column(sheet: Sheet, students: Collection[Row], lesson: str, title: str | N
         found = [sheet.column("Grade") or maximum - 1]
     else:
         titles = assignments or dict(enumerate(map(folded, sheet.header)))
-        topic = folded(re.sub(r"^\d+-", "", lesson))
-        found = [n for n, t in titles.items() if folded(lesson) in t] or [
-            n for n, t in titles.items() if topic in t
-        ]
+        topic = re.compile(rf"(?i)\b{re.escape(re.sub('^[0-9]+-', '', lesson))}\b")
+        # The topic alone is a guess, and no guess may overwrite another assignment's grades.
+        empty = [n for n in titles if all(amount(row[n]) is None for row in students)]
+        on_topic = [n for n in titles if topic.search(sheet.header[n])]
+        found = [n for n, t in titles.items() if folded(lesson) in t] or (
+            on_topic if set(on_topic) <= set(empty) else []
+        )
     if len(found) != 1:
         which = f"titled {title!r}" if title else f"that is clearly for {lesson}"
         raise Refusal(

@@ -153,8 +153,8 @@ def _call_filter() -> Any:
         for writing in (os.O_WRONLY, os.O_RDWR):
             rules.add_rule(ALLOW, call, Arg(flags, MASKED_EQ, os.O_ACCMODE, writing))
     # Other commands of these two can signal a process or set a file's attributes.
-    for name in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"):
-        rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, name)))
+    for name in ("DUPFD", "DUPFD_CLOEXEC", "GETFD", "SETFD", "GETFL", "SETFL", "GETLK", "SETLK"):
+        rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, f"F_{name}")))
     for request in (termios.TCGETS, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX):
         rules.add_rule(ALLOW, "ioctl", Arg(1, EQ, request))
     rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits

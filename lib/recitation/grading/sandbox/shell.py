@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import builtins
 import inspect
 import io
 import sys
@@ -118,7 +119,8 @@ class Shell(InteractiveShell):
 def make_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, display_pub_class=_Publisher, colors="nocolor")
-    shell.user_ns.update(exit=sys.exit, quit=sys.exit, input=lambda prompt="": "")
+    shell.user_ns.update(exit=sys.exit, quit=sys.exit)
+    vars(builtins)["input"] = lambda prompt="": ""
 
     def timeit(line: str, cell: str = "") -> None:
         print("(not timed while grading)")  # it would spend seconds of the cell's allowance
