@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -18,6 +19,7 @@ from recitation.kit.style import GREY, SKY, YELLOW
 from recitation.study import folder, progress
 from recitation.study.notebooks import summary_of, title_of
 
+WIDTH, HEIGHT = 9.5, 4.2  # of the map, in inches
 STATES = {"not started": "white", "started": YELLOW, "finished": SKY}
 
 
@@ -62,7 +64,7 @@ def your_progress() -> None:
     display(Markdown("\n".join(rows)))
 
 
-@explorer(size=(9.5, 4.6))
+@explorer(size=(WIDTH, HEIGHT + 0.4))
 def lesson_map(figure: Figure) -> None:
     """Each lesson stands to the right of those that it builds on."""
     lessons = _lessons(folder.around_here())
@@ -79,7 +81,7 @@ def lesson_map(figure: Figure) -> None:
         )
     for name, earlier in needs.items():
         for need in earlier:
-            bend = 0.12 * (places[name][0] - places[need][0] > 1)  # around the column between
+            bend = _bend(need, name, places)
             arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
             axes.annotate(
                 "",
@@ -104,6 +106,20 @@ def _direct_needs(notebooks: list[Notebook]) -> dict[str, list[str]]:
     graph = nx.DiGraph({n.name: n.metadata["recitation"].get("needs", []) for n in notebooks})
     names, reduced = [notebook.name for notebook in notebooks], nx.transitive_reduction(graph)
     return {name: [need for need in reduced[name] if need in names] for name in names}
+
+
+def _bend(start: str, end: str, places: dict[str, tuple[int, float]]) -> float:
+    """The slightest curve that passes clear of the other lessons, and so seems to touch none."""
+    columns = max(x for x, _ in places.values()) + 0.8
+    inches = {name: complex(WIDTH * x / columns, -HEIGHT * y) for name, (x, y) in places.items()}
+    a, b, t = inches.pop(start), inches.pop(end), np.linspace(0, 1, 60)[:, None]
+
+    def touches(bend: float) -> int:
+        control = (a + b) / 2 - 1j * bend * (b - a)  # as Matplotlib's arc3 places it
+        gaps = (1 - t) ** 2 * a + 2 * t * (1 - t) * control + t**2 * b - [*inches.values()]
+        return int(np.sum((abs(gaps.real) < 0.7) & (abs(gaps.imag) < 0.3)))
+
+    return min([0, -0.06, 0.06, -0.12, 0.12, -0.2, 0.2, -0.3, 0.3], key=touches)
 
 
 def _places(needs: dict[str, list[str]]) -> dict[str, tuple[int, float]]:
