@@ -19,7 +19,7 @@ from tests import lab
 from benchmarks.grading import command
 from recitation import files
 from recitation.course import SHIPPED, Course
-from recitation.grading import lesson, regions, repair
+from recitation.grading import lesson, repair
 from recitation.grading.demo import hand_in
 from recitation.grading.grader import Job, grader
 from recitation.grading.lesson import Notebook, Role
@@ -132,9 +132,8 @@ def lessons(folder: Path) -> None:
     course, latencies = Course.at(SHIPPED), {}
     notebooks = [lesson.load(course, name).notebooks[0] for name in course.lessons()]
     for notebook in notebooks:
-        answers = {cell: regions.unmarked(cell.text) for cell in notebook.having(Role.ANSWER)}
         files.write_notebook(
-            path := folder / f"{notebook.name}.ipynb", filled_in(notebook, answers)
+            path := folder / f"{notebook.name}.ipynb", filled_in(notebook, solved(notebook))
         )
         first, check = _cell_seconds(notebook, path)
         print(f"{notebook.name}: first cell {first:.2f} s, slowest check {check:.2f} s, ", end="")

@@ -27,9 +27,14 @@ def visible_files(folder: Path) -> dict[str, Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_clutter(name)]
         for path in (Path(parent, name) for name in names if not is_clutter(name)):
-            if path.is_file() and not path.is_symlink():
+            if is_regular(path):
                 found[path.relative_to(folder).as_posix()] = path
     return dict(sorted(found.items()))
+
+
+def is_regular(path: Path) -> bool:
+    """A file and no link: in a student's folder, a link could lead to the solutions."""
+    return path.is_file() and not path.is_symlink()
 
 
 def is_clutter(name: str) -> bool:

@@ -4,9 +4,9 @@ import pytest
 
 from lab import Lab, expect, move, server
 from recitation import files
-from recitation.grading import regions
 from recitation.grading.lesson import Role
 from recitation.grading.release import filled_in
+from recitation.grading.verify import solved
 from shipped import COURSE, every_lesson, notebook_of
 
 
@@ -15,8 +15,7 @@ def lab(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("solved")
     for name in COURSE.lessons():
         notebook = notebook_of(name)
-        answers = {cell: regions.unmarked(cell.text) for cell in notebook.having(Role.ANSWER)}
-        files.write_notebook(folder / f"{name}.ipynb", filled_in(notebook, answers))
+        files.write_notebook(folder / f"{name}.ipynb", filled_in(notebook, solved(notebook)))
     with server(folder) as address:
         yield Lab(browser, *address)
 

@@ -192,12 +192,10 @@ def _write_autograded(course: Course, source: Lesson, student: str, graded: Grad
 
 def _handed_in(course: Course, student: str, name: str, graded: Graded) -> datetime | None:
     path = course.folder("submitted", student, name) / TIMESTAMP
+    if not files.is_regular(path):
+        return None
     try:
-        return (
-            times.read(path.read_text("utf-8-sig")[:100].strip(), UTC)
-            if path.is_file() and not path.is_symlink()
-            else None
-        )
+        return times.read(path.read_text("utf-8-sig")[:100].strip(), UTC)
     except (ValueError, OSError) as error:
         graded.incidents.append(f"{TIMESTAMP}: {error}")
         return None

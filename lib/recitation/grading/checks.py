@@ -73,8 +73,8 @@ def attempt(
     output: Output | None = None,
 ) -> Attempt:
     """Run the visible part of the check, or the whole of it."""
-    text = exercise.check.text if whole else exercise.check.released
     visible = exercise.check.released
+    text = exercise.check.text if whole else visible
     if visible_passed and not (code.defined(visible) or code.imported(visible)):
         text = text.removeprefix(f"{visible}\n")  # the hidden block needs nothing from it
     token = recorded.active.set(recording)

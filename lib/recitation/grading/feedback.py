@@ -33,7 +33,7 @@ def _copy_receipts(course: Course, lesson: str, student: str) -> None:
     """nbgrader's exchange returns a page to the submission that these two files identify."""
     for name in (TIMESTAMP, "submission_secret.txt"):
         path = course.folder("submitted", student, lesson) / name
-        if path.is_file() and not path.is_symlink():
+        if files.is_regular(path):
             files.write(course.folder("feedback", student, lesson) / name, path.read_bytes())
 
 

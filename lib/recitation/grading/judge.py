@@ -100,7 +100,7 @@ class Judge:
         worker = session.worker()
         worker.output = output = Output()
         # By hand, only the visible check can tell that the answer is not there yet.
-        options = {"whole": whole, "visible_passed": whole and not (copies or exercise.by_hand)}
+        passed = whole and not (copies or exercise.by_hand)
         with worker.limit(self.seconds[exercise]) as meter:
             try:
                 with own_cpu_limit(exercise.seconds + 2):  # the judge may have imports to make
@@ -110,7 +110,12 @@ class Judge:
                     else:
                         namespace = checks.given_names(self.bench.notebook, exercise, answers)
                         attempt = checks.attempt(
-                            exercise, namespace, recording, output=output, **options
+                            exercise,
+                            namespace,
+                            recording,
+                            whole=whole,
+                            visible_passed=passed,
+                            output=output,
                         )
             except Lost as lost:
                 worker.lost = str(lost)

@@ -126,9 +126,10 @@ def _claim_by_names(
     if any(cell.kind == "code" and defines(cell) for cell in claimed):
         return
     free = [index for index, cell in enumerate(cells) if index not in claims and defines(cell)]
-    if found := [index for index in free if cells[index].kind == "code"] or (
-        [] if any(map(defines, claimed)) else free
-    ):
+    found = [index for index in free if cells[index].kind == "code"]
+    if not found and not any(map(defines, claimed)):
+        found = free  # the answer may have been turned into a markdown or raw cell
+    if found:
         claims[found[0]] = source
         repairs.append(f"found {source.name} by the names it defines")
 

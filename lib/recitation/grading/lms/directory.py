@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
 from nbgrader import api
@@ -69,13 +70,9 @@ class Directory:
             student.email = person.email or student.email
             student.lms_user_id = person.canvas or student.lms_user_id
             for key in person.keys(self.lesson):
-                if (
-                    key.partition(":")[0] not in self._kinds[id]
-                    and self._aliases.get(key, id) == id
-                ):
-                    self.db.merge(
-                        Alias(key=key, student=id)
-                    ) if key in self._aliases else self.db.add(Alias(key=key, student=id))
+                is_new_kind = key.partition(":")[0] not in self._kinds[id]
+                if is_new_kind and self._aliases.get(key, id) == id:
+                    self.db.merge(Alias(key=key, student=id))
                     self._link(key, id)
         return ids
 
@@ -97,11 +94,7 @@ class Directory:
         name = _safe(person.name).lower()
         named = f"{name}-{number}" if name and person.canvas else name
         stem = _safe(login) or named or f"participant-{number}"
-        choices = [
-            stem,
-            f"{stem}-{number}".rstrip("-"),
-            *(f"{stem}-{n}" for n in range(2, len(self._ids) + 3)),
-        ]
+        choices = chain([stem, f"{stem}-{number}".rstrip("-")], (f"{stem}-{n}" for n in count(2)))
         id = next(choice for choice in choices if choice.casefold() not in self._ids)
         self._ids.add(id.casefold())
         self.students[id] = api.Student(id=id)
