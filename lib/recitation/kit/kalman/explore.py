@@ -35,7 +35,7 @@ def _typical(errors: Matrix | Vector) -> float:
 
 def _chart(figure: Figure, voyage: worlds.Voyage, moving: bool = False) -> tuple[Axes, Any, Any]:
     axes = figure.subplots()
-    axes.set(xlabel="east (m)", ylabel="north (m)", xlim=(-15, 200), ylim=(-35, 45), aspect="equal")
+    axes.set(xlabel="east (m)", ylabel="north (m)", xlim=(-15, 200), ylim=(-27, 57), aspect="equal")
     (route,) = axes.plot(
         *voyage.positions.T, color=BLACK, lw=1, label="true route", animated=moving
     )
