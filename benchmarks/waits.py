@@ -44,7 +44,7 @@ SHARES = [n / 24 for n in range(25)] + [0.55]  # end near the middle, for the ne
 # the screen, by the browser's own stamps. `waited` is given no locator: finding one would hold up
 # the page meanwhile.
 STOPWATCH = """() => {
-    let start = null, painted = null, shown = null
+    let start = null, wait = null
     const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
     for (const kind of ['pointerdown', 'pointermove', 'change', 'click'])
         addEventListener(kind, e => { if (kind === window.timed) start = e.timeStamp }, true)
@@ -53,24 +53,20 @@ STOPWATCH = """() => {
         start = performance.now()
         track.noUiSlider.set(min + share * (max - min))
     }
-    document.addEventListener('load', ({target}) => {
-        if (target === window.watched && start !== null)
-            requestAnimationFrame(() => { painted ??= performance.now() })
-    }, true)
     new PerformanceObserver(entries => {
-        for (const {element, loadTime, renderTime} of entries.getEntries())
+        for (const {element, loadTime, paintTime, renderTime} of entries.getEntries())
             if (element === window.watched && start !== null && loadTime > start)
-                shown ??= renderTime
+                wait ??= [paintTime - start, renderTime - start]
     }).observe({type: 'element'})
     window.waited = async () => {
         const view = watched.closest('.recitation-view'), began = performance.now()
         const isComing = () =>
             performance.now() - began < 600 || view.querySelector('.recitation-behind')
-        while (!(painted && shown) && isComing()) await pause(20)
-        const wait = painted && shown ? [[painted - start, shown - start]] : []
-        start = painted = shown = window.timed = null
+        while (!wait && isComing()) await pause(20)
+        const waits = wait ? [wait] : []
+        start = wait = window.timed = null
         await pause(50)
-        return wait
+        return waits
     }
 }"""
 SCROLL_TO = """async text => {
