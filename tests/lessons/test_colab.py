@@ -38,8 +38,8 @@ for view in views:
     for holder in view.holders.values():
         if getattr(holder, "options", None):
             holder.index = (holder.index + 1) % len(holder.options)
-        elif hasattr(holder, "max"):
-            holder.value = holder.min if holder.value == holder.max else holder.value + holder.step
+        elif slider := getattr(holder, "slider", None):
+            slider.value = (slider.value + 1) % (slider.max + 1)
         elif isinstance(holder.value, bool):
             holder.value = not holder.value
         assert view.own.jpeg, view.own.text
