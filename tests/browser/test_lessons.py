@@ -9,6 +9,10 @@ from recitation.grading.lesson.key import solved
 from recitation.grading.lesson.released import filled_in
 from shipped import COURSE, every_lesson, notebook_of
 
+CUT_OFF = """labels => labels
+    .filter(l => l.scrollWidth > l.clientWidth || l.scrollHeight > l.clientHeight)
+    .map(l => l.textContent)"""
+
 
 @pytest.fixture(scope="module")
 def lab(browser, tmp_path_factory):
@@ -30,6 +34,7 @@ def test_every_explorer_moves_after_the_whole_lesson_has_run(lab, name):
         expect(shown.locator("img.recitation-picture")).to_be_visible()
         if shown.locator(".widget-slider, .widget-dropdown, .widget-text, .widget-button").count():
             move(shown)
+        assert shown.locator(".widget-label").evaluate_all(CUT_OFF) == []
     assert len(lab.explorers()) >= 3
     if name == "01-kalman":
         for label in ("gusts W", "receiver noise R"):
