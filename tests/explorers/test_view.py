@@ -1,5 +1,6 @@
 """The shared view, its controls and its canvas, on small made-up explorers."""
 
+import gc
 import io
 import sys
 import types
@@ -67,6 +68,21 @@ def test_an_endless_loop_takes_the_picture_away_and_stops_the_play_button(run, m
     assert not view.holders["x"].play.playing
     run("def f(x): return x")
     assert look(view) == "f is 3"
+
+
+def test_a_frame_hunts_for_cycles_only_among_very_many_objects(run):
+    notebook = run(
+        "import weakref\n"
+        "class Loop:\n def __init__(self): self.next = self\n"
+        "def f(x):\n"
+        " first = weakref.ref(Loop())\n"
+        " for _ in range(30_000 * x): Loop()\n"
+        " return 'kept' if first() else 'freed'"
+    )
+    usual, view = gc.get_threshold(), View(value, (notebook.f,))
+    gc.collect()
+    assert [put(view, x=x) for x in (1, 10)] == ["f is kept", "f is freed"]
+    assert gc.get_threshold() == usual
 
 
 def test_code_that_changes_its_input_cannot_spoil_the_world():

@@ -143,5 +143,7 @@ def _enlarged(image: AxesImage, renderer: Any, *args: Any, **kwargs: Any) -> Any
     cells = image.to_rgba(values, bytes=True)
     rows_go_up = (image.origin == "lower") == (y1 > y0)
     cells = cells[:: 1 if rows_go_up else -1, :: 1 if x1 > x0 else -1]
-    pixels = Image.fromarray(np.ascontiguousarray(cells)).resize(size, Image.Resampling.NEAREST)
-    return np.array(pixels), min(x0, x1), min(y0, y1), None
+    for axis, pixels in [(1, size[0]), (0, size[1])]:
+        centres = (np.arange(pixels) + 0.5) * cells.shape[axis] / pixels
+        cells = cells.take(centres.astype(int), axis)
+    return cells, min(x0, x1), min(y0, y1), None

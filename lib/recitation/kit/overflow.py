@@ -42,8 +42,10 @@ def _is_data(artist: Any) -> bool:
 
 def _marks(artist: Any) -> Iterator[Mark]:
     points, is_joined = _pixels(artist)
-    points = np.clip(points[~np.isnan(points).any(axis=1)], -1e12, 1e12)
     box, size = artist.axes.bbox.get_points(), _SIZE * artist.figure.dpi / 72
+    if not ((points < box[0]) | (points > box[1])).any():
+        return
+    points = np.clip(points[~np.isnan(points).any(axis=1)], -1e12, 1e12)
     for edge, k, sign in _EDGES:
         excess = sign * (points[:, k] - box[max(sign, 0), k])
         beyond = np.flatnonzero(excess > size / 5)

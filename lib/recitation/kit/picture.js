@@ -98,7 +98,7 @@ function makeFigure(parent, touch) {
     surface.hidden = !picture.source;
     if (!picture.source) return;
     image.style.aspectRatio = `${picture.width} / ${picture.height}`;
-    image.src = picture.source;
+    image.src = new TextDecoder().decode(picture.source);
     if (picture.panels.length) setPanels(picture.panels);
   }
   return { figure, show };

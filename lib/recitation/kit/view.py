@@ -1,12 +1,15 @@
 """An explorer on the page: its controls, its pictures, and what makes them redraw."""
 
 import base64
+import gc
 import html
 import itertools
 import re
+import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ipywidgets as widgets
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 BEYOND = "A triangle at the edge marks a value beyond the axes."
 # Jupyter's server leaves Nagle's algorithm on, which holds a smaller message back for 40 ms.
 _PADDED_BYTES = 70_000
+_OBJECTS_TO_A_COLLECTION = 100_000
 _SECONDS_AFTER_STOP = 1.0  # in which moves made during an endless loop do not start it again
 
 
@@ -67,10 +71,12 @@ class Panel:
                 text, self.error = _why_no_picture(error), error
         self.text, self.printed = f"{self.code.note} {text}".strip(), printed.text.rstrip()
 
-    def source(self) -> str | None:
-        """The picture as a data URL, which a browser shows sooner than it does a blob."""
-        encoded = base64.b64encode(self.jpeg).decode()
-        return f"data:image/jpeg;base64,{encoded}" if encoded else None
+    def source(self) -> bytes | None:
+        """The picture as a data URL, which a browser shows sooner than it does a blob.
+
+        Bytes travel beside a message's JSON, and so are neither escaped nor parsed.
+        """
+        return b"data:image/jpeg;base64," + base64.b64encode(self.jpeg) if self.jpeg else None
 
     def _build(self) -> Canvas:
         canvas = self.explorer.canvas(*map(live.protected, self.code.functions))
@@ -157,11 +163,12 @@ class View:
         self.answer({"screen": self.screen._asdict(), "touches": touches})
 
     def redraw(self, *, is_answer: bool = False, retry_name: str = "") -> None:
-        with _drawing:
+        with _drawing, _collecting_rarely():
             if self._is_busy:  # the view itself has moved a control
                 return
             self._is_busy = True
             try:
+                sys.stdout.flush()  # waits for the readout to be sent, which computing would delay
                 if self.picture.is_stale:
                     self._load()
                 if time.monotonic() > self._stopped_at + _SECONDS_AFTER_STOP:
@@ -226,11 +233,25 @@ class View:
 
     def _still(self) -> str:
         caption = f"<p>{html.escape(self.own.text)}</p>"
-        if not self.own.jpeg:
+        if not (url := self.own.source()):
             return caption
-        source, width = self.own.source(), round(DPI * self.explorer.size[0])
+        source, width = url.decode(), round(DPI * self.explorer.size[0])
         image = f'<img src="{source}" width="{width}" style="max-width:100%" alt="A saved picture">'
         return image + caption + (page.saved_note("This picture is saved.") if self.holders else "")
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Most of a frame's objects die with it, and a hunt for cycles among them can take 200 ms.
+
+    The collector is not turned off, because an endless loop may make cycles without end.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_TO_A_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _why_no_picture(error: BaseException) -> str:

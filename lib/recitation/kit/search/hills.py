@@ -25,9 +25,15 @@ START, GOAL = (56, 5), (9, 26)
 FLAT, CLIMBING = "your grid_heuristic", "that, plus the climb to the goal"
 
 
+@functools.cache
 def heights() -> Matrix:
     """A part of the elevation model. Every fourth row and fifth column make square cells."""
     return elevation()[160:304:4, :300:5]
+
+
+def rise(cell: Cell, to: Cell) -> float:
+    """How many metres higher the second cell is, or 0."""
+    return max(0, heights().item(to[1], to[0]) - heights().item(cell[1], cell[0]))
 
 
 class Hills:
@@ -35,33 +41,33 @@ class Hills:
 
     def __init__(self, effort: float) -> None:
         self.grid = _open_ground()
-        self._height = heights().tolist()
         # To 20 binary places, so that sums are exact and equal routes never differ by rounding.
         self._per_metre = round(effort / CELL_METRES * 2**20) / 2**20
         self.successors = functools.cache(self._successors)
 
-    def rise(self, cell: Cell, to: Cell) -> float:
-        """How many metres higher the second cell is, or 0."""
-        return max(0, self._height[to[1]][to[0]] - self._height[cell[1]][cell[0]])
-
     def climb_cost(self, cell: Cell, to: Cell) -> float:
-        return self._per_metre * self.rise(cell, to)
+        return self._per_metre * rise(cell, to)
 
     def _successors(self, cell: Cell) -> tuple[tuple[Cell, float], ...]:
-        moves = self.grid.successors(cell)
-        return tuple([(to, length + self.climb_cost(cell, to)) for to, length in moves])
+        return tuple([(to, length + self._per_metre * up) for to, length, up in _steps(cell)])
 
     def describe(self, path: Route, ends: tuple[Cell, Cell]) -> str:
         if fault := fault_of(path, self.grid, ends):
             return fault
         cells = [(x, y) for x, y in path or []]
         hours = path_cost(cells, self.successors) * CELL_METRES / METRES_AN_HOUR
-        return f"{hours:.2f} hours, {sum(self.rise(*step) for step in pairwise(cells)):.0f} m up"
+        return f"{hours:.2f} hours, {sum(rise(*step) for step in pairwise(cells)):.0f} m up"
 
 
 @functools.cache
 def _open_ground() -> Grid:
     return Grid(np.ones(heights().shape))
+
+
+@functools.cache
+def _steps(cell: Cell) -> list[tuple[Cell, float, float]]:
+    """Each neighbour, with the step's length and rise. These are the same at every effort."""
+    return [(to, length, rise(cell, to)) for to, length in _open_ground().successors(cell)]
 
 
 @explorer(
