@@ -12,20 +12,16 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import numpy as np
 import psutil
 from nbclient import NotebookClient
-from tests import lab
 
-from benchmarks import term
+from benchmarks import latency, term
 from recitation import files
 from recitation.course import SHIPPED, Course
 from recitation.grading import lesson
@@ -38,42 +34,6 @@ from recitation.grading.lesson.key import solved
 from recitation.grading.lesson.released import filled_in
 
 LESSON = "01-kalman"
-SHARES = [n / 24 for n in range(25)] + [0.55]  # end near the middle, for the next slider
-
-# Milliseconds from each move of a control until the page paints its picture, and until that is on
-# the screen, by the browser's own stamps. `waited` is given no locator: finding one would hold up
-# the page meanwhile.
-STOPWATCH = """() => {
-    let start = null, wait = null
-    const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
-    for (const kind of ['pointerdown', 'pointermove', 'change', 'click'])
-        addEventListener(kind, e => { if (kind === window.timed) start = e.timeStamp }, true)
-    window.slide = (track, share) => {
-        const {min, max} = track.noUiSlider.options.range
-        start = performance.now()
-        track.noUiSlider.set(min + share * (max - min))
-    }
-    new PerformanceObserver(entries => {
-        for (const {element, loadTime, paintTime, renderTime} of entries.getEntries())
-            if (element === window.watched && start !== null && loadTime > start)
-                wait ??= [paintTime - start, renderTime - start]
-    }).observe({type: 'element'})
-    window.waited = async () => {
-        const view = watched.closest('.recitation-view'), began = performance.now()
-        const isComing = () =>
-            performance.now() - began < 600 || view.querySelector('.recitation-behind')
-        while (!wait && isComing()) await pause(20)
-        const waits = wait ? [wait] : []
-        start = wait = window.timed = null
-        await pause(50)
-        return waits
-    }
-}"""
-SCROLL_TO = """async text => {
-    const notebook = jupyterapp.shell.currentWidget.content
-    const cell = notebook.widgets.find(cell => cell.model.sharedModel.getSource() === text)
-    await notebook.scrollToCell(cell, 'start')
-}"""
 
 
 def commands(folder: Path) -> None:
@@ -138,61 +98,8 @@ def _grading_cpu(name: str) -> float:
     return (spent[-1] - spent[0]) / 3
 
 
-def _moves(cell: Any) -> Iterator[tuple[str, str, Callable[[], object]]]:
-    """Each way to work an explorer: its kind, the event that starts the clock, and the action."""
-    mouse = cell.page.mouse
-    for track in cell.locator(".noUi-target").element_handles():
-        for share in SHARES:
-            yield "slider", "", partial(track.evaluate, "(t, share) => slide(t, share)", share)
-    for menu in cell.locator("select").element_handles():
-        for index in [*range(1, menu.evaluate("menu => menu.length")), 0]:
-            yield "menu", "change", partial(menu.select_option, index=index)
-    if cell.locator(".recitation-panel").count():
-        for share in (0.2, 0.5, 0.8):
-            mouse.move(*lab.place(cell, share, 0.3))
-            yield "pointer", "pointerdown", mouse.down
-            for up in (0.4, 0.5, 0.6, 0.7):
-                yield "pointer", "pointermove", partial(mouse.move, *lab.place(cell, share, up))
-            mouse.up()
-    for button in cell.locator(".widget-button, .widget-checkbox:visible input").element_handles():
-        yield "button", "click", button.click
-
-
-def _latencies(tab: lab.Lab, notebook: Notebook) -> dict[tuple[str, str], np.ndarray]:
-    """For each explorer and kind of control, the 95th percentile of both waits."""
-    tab.open(f"{notebook.name}.ipynb")
-    tab.command("notebook:run-all-cells")
-    tab.page.evaluate(STOPWATCH)
-    times = defaultdict(list)
-    for cell in notebook.having(Role.EXPLORE):
-        shown, name = tab.cell(cell.text), f"{notebook.name} {cell.text.partition('(')[0]}"
-        tab.page.evaluate(SCROLL_TO, cell.text)
-        image = shown.locator("img.recitation-picture").element_handle()
-        image.scroll_into_view_if_needed()
-        tab.page.wait_for_function("image => image.naturalWidth >= 1.9 * image.width", arg=image)
-        image.evaluate("image => { window.watched = image; image.elementTiming = 'picture' }")
-        tab.page.wait_for_timeout(500)  # the pictures that came into sight with it are redrawn
-        for kind, event, act in _moves(shown):
-            tab.page.evaluate("event => { window.timed = event }", event)
-            act()
-            times[kind, name] += tab.page.evaluate("waited()")
-    tab.command("docmanager:save")
-    return {key: np.percentile(waits, 95, axis=0) for key, waits in times.items() if waits}
-
-
 def explorers(folder: Path, prefix: str = "") -> None:
-    """At twice the pixel density, for the lessons whose names start with `prefix`."""
-    latencies = {}
-    with lab.browser() as browser, lab.server(folder, settings=lab.NO_NEWS) as address:
-        tab = lab.Lab(browser, *address, density=2)
-        for notebook in _solved_notebooks(folder, prefix):
-            latencies |= _latencies(tab, notebook)
-    for kind in ("slider", "pointer", "menu", "button"):
-        if p95 := {name: ms for (each, name), ms in latencies.items() if each == kind}:
-            print(f"{kind}: the p95 of {len(p95)} explorers, until painted and until on screen")
-            slowest = sorted(p95.items(), key=lambda item: -item[1][0])[:5]
-            for name, (painted, shown) in [("the median", np.median([*p95.values()], 0)), *slowest]:
-                print(f"  {painted:4.0f} ms {shown:4.0f} ms  {name}")
+    latency.report(folder, _solved_notebooks(folder, prefix))
 
 
 def _solved_notebooks(folder: Path, prefix: str = "") -> Iterator[Notebook]:

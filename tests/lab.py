@@ -35,10 +35,10 @@ def chromium():
 
 
 @contextmanager
-def browser():
+def browser(*more_flags):
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+        yield playwright.chromium.launch(executable_path=chromium(), args=[*flags, *more_flags])
 
 
 @contextmanager
