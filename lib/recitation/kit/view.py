@@ -180,6 +180,7 @@ class View:
                     self.reference.redraw(self._update, self.screen, "")
                     panels.append(self.reference)
                 self._send(panels, is_answer)
+                sys.stdout.flush()  # and for the frame, which the next collection would delay
             finally:
                 self._is_busy = False
 
