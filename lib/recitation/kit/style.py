@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from recitation.kit.arrays import Array, Matrix, Vector
@@ -63,3 +64,19 @@ class Estimate:
         width = 2 * np.sqrt(np.maximum(variance, 0))
         self._line.set_data(t, mean)
         self._band.set_xy(np.c_[np.r_[t, t[::-1]], np.r_[mean - width, (mean + width)[::-1]]])
+
+
+class Bars:
+    """Bars one apart whose ends move. As one artist, they are far quicker than `Axes.bar`'s."""
+
+    def __init__(
+        self, axes: Axes, colour: str, label: str, first: float = 1, width: float = 0.7
+    ) -> None:
+        self._bars = PolyCollection([], facecolors=colour, lw=0, label=label, animated=True)
+        self._corners = first + width / 2 * np.array([-1, -1, 1, 1])
+        axes.add_collection(self._bars)
+
+    def set(self, tops: Any, bottoms: Any = 0) -> None:
+        y = np.column_stack(np.broadcast_arrays(bottoms, tops, tops, bottoms))
+        x = self._corners + np.arange(len(y))[:, None]
+        self._bars.set_verts(list(np.dstack([x, y])))

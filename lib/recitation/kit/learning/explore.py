@@ -27,6 +27,7 @@ from recitation.kit.style import (
     PALE,
     RED,
     SCENERY,
+    Bars,
     bell,
     ellipse,
     legend,
@@ -371,11 +372,8 @@ def vowels(figure: Figure, baum_welch_step: Answer, climb: Answer, messages: Ans
     X, unseen, symbols = english.TRAINING, english.HELD_OUT, np.array(english.SYMBOLS)
     left, right = figure.subplots(1, 2, width_ratios=[5, 2])
     left.set(xlabel="symbol (_ is the space)", ylabel="chance of emitting it", ylim=(0, 0.45))
-    left.set_xticks(places := np.arange(len(symbols)), symbols)
-    bars = [
-        left.bar(places + shift, 0, 0.4, color=colour, label=label, animated=True)
-        for shift, colour, label in [(-0.2, BLUE, "state 0"), (0.2, ORANGE, "state 1")]
-    ]
+    left.set(xlim=(-1, len(symbols)), xticks=range(len(symbols)), xticklabels=symbols)
+    bars = [Bars(left, BLUE, "state 0", -0.2, 0.4), Bars(left, ORANGE, "state 1", 0.2, 0.4)]
     progress = Progress(right, 80, [-3900, -3400, -3150, -3050, -3000, -2950], "log-likelihood")
     legend(figure)
     baseline = -np.log2(np.bincount(X.ravel()) / X.size)[unseen].mean()
@@ -387,8 +385,7 @@ def vowels(figure: Figure, baum_welch_step: Answer, climb: Answer, messages: Ans
     def draw(seed: int, step: int) -> Caption:
         (start, A, B), caption = progress.show(run(seed), step)
         for state, chances in zip(bars, B, strict=True):
-            for bar, chance in zip(state, chances, strict=True):
-                bar.set_height(chance)
+            state.set(chances)
         favoured = B.argmax(axis=0)
         groups = [" ".join(symbols[favoured == k]) or "nothing" for k in (0, 1)]
         bits = -messages(unseen, start, A, B)[2] / np.log(2) / unseen.size

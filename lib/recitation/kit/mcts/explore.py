@@ -19,11 +19,11 @@ from recitation.kit.mcts import growth, worlds
 from recitation.kit.mcts.check import LESSON
 from recitation.kit.mcts.connect_four import endgames, play
 from recitation.kit.mcts.games import PUZZLE
-from recitation.kit.mcts.pictures import Bars, Board, Scores, by_column
+from recitation.kit.mcts.pictures import Board, Scores, by_column
 from recitation.kit.mcts.tree import Node
 from recitation.kit.mcts.worlds import Luck
 from recitation.kit.pointer import Pointer, Strokes
-from recitation.kit.style import BLACK, BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, RED, legend
+from recitation.kit.style import BLACK, BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, RED, Bars, legend
 
 __all__ = ["bandit", "endgames", "flat", "orchard", "phases", "play", "trap", "tree"]
 

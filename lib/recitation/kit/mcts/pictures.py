@@ -1,34 +1,15 @@
 """The moving parts that the tree search explorers share."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from recitation.kit.checking import Answer
 from recitation.kit.mcts.games import CONNECT_FOUR
 from recitation.kit.mcts.tree import Node
-from recitation.kit.style import BLACK, BLUE, GREY, ORANGE, PALE, SKY
-
-
-class Bars:
-    """Bars at 1, 2, 3… whose ends move."""
-
-    def __init__(self, axes: Axes, colour: str, label: str) -> None:
-        self._bars = PolyCollection([], facecolors=colour, label=label, animated=True)
-        axes.add_collection(self._bars)
-
-    def set(self, tops: Any, bottoms: Any = 0) -> None:
-        ends = np.column_stack(np.broadcast_arrays(bottoms, tops))
-        self._bars.set_verts(
-            [
-                [(x - 0.35, low), (x - 0.35, high), (x + 0.35, high), (x + 0.35, low)]
-                for x, (low, high) in enumerate(ends, 1)
-            ]
-        )
+from recitation.kit.style import BLACK, BLUE, GREY, ORANGE, PALE, SKY, Bars
 
 
 class Scores:
