@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import websocket
 from tests import lab
 
@@ -96,6 +97,7 @@ def _latencies(tab: Tab, notebook: Notebook) -> dict[tuple[str, str], np.ndarray
 def report(folder: Path, notebooks: Iterable[Notebook]) -> None:
     """Time these notebooks, which are in the folder."""
     latencies, port = {}, _free_port()
+    psutil.cpu_times_percent()  # the next call reports on the time since this one
     with (
         lab.browser(f"--remote-debugging-port={port}") as browser,
         lab.server(folder, settings=lab.NO_NEWS) as (address, token),
@@ -104,6 +106,9 @@ def report(folder: Path, notebooks: Iterable[Notebook]) -> None:
             url = f"{address}/lab/tree/{notebook.name}.ipynb?reset&token={token}"
             with closing(Tab(browser, port, url)) as tab:
                 latencies |= _latencies(tab, notebook)
+    cpu = psutil.cpu_times_percent()
+    stolen = getattr(cpu, "steal", 0) / (100 - cpu.idle)  # only Linux counts it
+    print(f"The host gave {stolen:.0%} of this machine's busy time to other machines.")
     for kind in ("slider", "pointer", "menu", "button"):
         if p95 := {name: ms for (each, name), ms in latencies.items() if each == kind}:
             print(f"{kind}: the p95 of {len(p95)} explorers, until painted and until on screen")
